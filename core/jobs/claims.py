@@ -4,16 +4,15 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Update, and_, exists, func, select, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, Update, and_, func, select, update
+from sqlalchemy.orm import Session
 
-from core.jobs.queue import Queue, skip_blocked
+from core.jobs.queue import Queue, dependants, note_waiting, skip_blocked
 from core.jobs.specs import Lane
 from core.status import Outcome, Status
-from core.store.tables import Job, JobInput, User
+from core.store.tables import Job, User
 
 log = logging.getLogger(__name__)
 
@@ -34,25 +33,18 @@ class Claim:
         return f"{self.job.id}-{self.job.attempt}"
 
 
-@cache  # building the expression costs more than running it
 def _ready(lane: Lane) -> ColumnElement[bool]:
-    needed = aliased(Job)
-    waiting = exists().where(
-        JobInput.job_id == Job.id, JobInput.input_id == needed.id, needed.status != Status.FINISHED
-    )
-    return and_(Job.status == Status.QUEUED, Job.lane == lane, ~waiting)
+    return and_(Job.status == Status.QUEUED, Job.lane == lane, ~Job.waiting)
 
 
 def owners_in_turn(session: Session, lane: Lane, owners: Sequence[str]) -> Sequence[str]:
     """People take turns, so that one person's long list does not hold up another's run."""
     if len(owners) < 2:
         return owners
-    return session.scalars(
-        select(Job.owner_id)
-        .where(Job.owner_id.in_(owners), Job.lane == lane)
-        .group_by(Job.owner_id)
-        .order_by(func.coalesce(func.max(Job.started), 0), func.min(Job.created))
-    ).all()
+    theirs = (Job.owner_id == User.id, Job.lane == lane)
+    last_turn = select(func.max(Job.started)).where(*theirs).scalar_subquery()
+    in_turn = select(User.id).order_by(func.coalesce(last_turn, 0), User.created)
+    return session.scalars(in_turn.where(User.id.in_(owners))).all()
 
 
 def _while_held(claim: Claim) -> Update:
@@ -107,8 +99,8 @@ class Claims:
                 return
             if draft:
                 self._store.files.publish(draft, claim.job.id)
-            else:
-                skip_blocked(session)
+            (note_waiting if draft else skip_blocked)(session, dependants([claim.job.id]))
+        self._queue.job_ended.set()
         log.info("%s %s%s", claim, outcome.status, outcome.message and f": {outcome.message!r}")
 
     def interrupt(self, claim: Claim, cause: str) -> None:

@@ -5,11 +5,13 @@ The jobs table is the record. Huey only carries wake-up calls, so a lost message
 
 import hashlib
 import json
+import threading
 import time
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import get_args
 
-from sqlalchemy import Select, exists, insert, select, update
+from sqlalchemy import ColumnElement, Select, exists, insert, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, aliased
 
@@ -51,6 +53,7 @@ class Queue:
     def __init__(self, store: Store, redis_url: str | None = None) -> None:
         self.store = store
         self.bells = {lane: Bell(lane, store.folder, redis_url) for lane in LANES}
+        self.job_ended = threading.Event()  # set by a worker in this same process
 
     def submit(self, owner_id: str, spec: Spec, *, again: bool = False) -> Job:
         return self.submit_all(owner_id, [spec], again=again)[0]
@@ -69,7 +72,6 @@ class Queue:
                 _queue_again(session, _due(session, known.values(), again))
                 wanted = zip(drafts, specs, strict=True)
                 _add(session, [(job, spec) for job, spec in wanted if job.fingerprint not in known])
-                skip_blocked(session)
                 known = _by_fingerprint(session, fingerprints)
             self._ring(known.values())
         return [known[fingerprint] for fingerprint in fingerprints]
@@ -78,17 +80,16 @@ class Queue:
         """Queues the unsuccessful ones again."""
         with self.store.session() as session:
             _queue_again(session, [job.id for job in jobs])
-            skip_blocked(session)
         self._ring(jobs)
 
     def _ring(self, jobs: Iterable[Job]) -> None:
         # One call per lane is enough: a thread that finds work wakes the next.
-        lanes = {job.lane for job in jobs}
+        lanes = {job.lane for job in jobs if not job.waiting}
         for lane, bell in self.bells.items():
             if lane in lanes:
                 bell.ring()
 
-    def cancel(self, job_ids: Iterable[str]) -> None:
+    def cancel(self, job_ids: Sequence[str]) -> None:
         """Takes effect at once; a worker kills the process at its next heartbeat."""
         with self.store.session() as session:
             session.execute(
@@ -96,7 +97,7 @@ class Queue:
                 .where(Job.id.in_(job_ids), Job.status.in_(ACTIVE))
                 .values(status=Status.CANCELLED, message="Cancelled. Run it again to get a result.")
             )
-            skip_blocked(session)
+            skip_blocked(session, dependants(job_ids))
 
 
 def _by_fingerprint(session: Session, fingerprints: Sequence[str]) -> dict[str, Job]:
@@ -121,6 +122,9 @@ def _add(session: Session, new: Sequence[tuple[Job, Spec]]) -> None:
             session.execute(insert(JobInput), links)
         except IntegrityError:
             raise NotFound("Something that this needs has just been deleted.") from None
+        added = Job.id.in_([job.id for job, _ in distinct.values()])
+        note_waiting(session, added)
+        skip_blocked(session, added)
 
 
 def _due(session: Session, jobs: Iterable[Job], again: bool) -> list[str]:
@@ -129,32 +133,48 @@ def _due(session: Session, jobs: Iterable[Job], again: bool) -> list[str]:
     due = [job.id for job in jobs if job.status in statuses]
     if again or not due:
         return due
-    return list(session.scalars(select(Job.id).where(Job.id.in_(due), ~exists(_obstacles()))))
+    blocked = exists(_inputs_that_are(*UNSUCCESSFUL))
+    return list(session.scalars(select(Job.id).where(Job.id.in_(due), ~blocked)))
 
 
 def _queue_again(session: Session, job_ids: Sequence[str]) -> None:
+    if not job_ids:
+        return
     session.execute(
         update(Job)
         .where(Job.id.in_(job_ids), Job.status.in_(UNSUCCESSFUL))
         .values(status=Status.QUEUED, progress=0, message="", result={}, interruptions=0)
         .execution_options(synchronize_session=False)
     )
+    skip_blocked(session, Job.id.in_(job_ids))
 
 
-def _obstacles() -> Select[str]:
-    """The messages of a job's unsuccessful inputs."""
+def dependants(job_ids: Sequence[str]) -> ColumnElement[bool]:
+    return Job.id.in_(select(JobInput.job_id).where(JobInput.input_id.in_(job_ids)))
+
+
+@cache  # building the expression costs more than running it
+def _inputs_that_are(*statuses: Status) -> Select[str]:
+    """The messages of those of a job's inputs."""
     needed = aliased(Job)
     return (
         select(needed.message)
         .join(JobInput, JobInput.input_id == needed.id)
-        .where(JobInput.job_id == Job.id, needed.status.in_(UNSUCCESSFUL))
+        .where(JobInput.job_id == Job.id, needed.status.in_(statuses))
         .correlate(Job)
     )
 
 
-def skip_blocked(session: Session) -> None:
-    """Ends every queued job whose input will never come, and passes on the reason."""
-    reasons = _obstacles()
+def note_waiting(session: Session, which: ColumnElement[bool]) -> None:
+    """Keeps a flag up to date, so that workers need not look at every queued job's inputs."""
+    unfinished = exists(_inputs_that_are(*ACTIVE, *UNSUCCESSFUL))
+    noting = update(Job).where(which).values(waiting=unfinished)
+    session.execute(noting.execution_options(synchronize_session=False))
+
+
+def skip_blocked(session: Session, which: ColumnElement[bool]) -> None:
+    """Ends the queued jobs whose input will never come, and passes on the reason."""
+    reasons = _inputs_that_are(*UNSUCCESSFUL)
     skip = (
         update(Job)
         .where(Job.status == Status.QUEUED, exists(reasons))
@@ -162,5 +182,5 @@ def skip_blocked(session: Session) -> None:
         .returning(Job.id)
         .execution_options(synchronize_session=False)
     )
-    while session.execute(skip).all():
-        pass
+    while skipped := session.scalars(skip.where(which)).all():
+        which = dependants(skipped)

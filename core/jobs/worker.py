@@ -13,12 +13,12 @@ from core.jobs.roster import RosterEntry
 from core.jobs.specs import Lane
 from core.jobs.supervisor import Supervisor
 from core.settings import Settings
-from core.store.cleanup import collect_garbage
+from core.store.cleanup import clean_up
 from core.store.database import Unavailable
 
 _RECOVER_SECONDS = 0.5
 _ROSTER_SECONDS = 3.0
-_CLEAN_SECONDS = 600.0
+_CLEAN_SECONDS = 3600.0
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def working(queue: Queue, settings: Settings, fit_niceness: int = 0) -> Iterator
     chores: dict[Callable[[], None], float] = {
         partial(claims.recover, settings.lost_after_seconds): _RECOVER_SECONDS,
         entry.renew: min(_ROSTER_SECONDS, settings.lost_after_seconds / 3),
-        partial(collect_garbage, queue.store): _CLEAN_SECONDS,
+        partial(clean_up, queue.store): _CLEAN_SECONDS,
     }
     threads = [repeat(chore, partial(stopping.wait, pause)) for chore, pause in chores.items()]
     sizes: dict[Lane, int] = {"fits": settings.workers, "quick": max(2, settings.workers // 2)}

@@ -1,9 +1,6 @@
 """How much disk a person's work takes, and their quota."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-
-from sqlalchemy import func, select
+from sqlalchemy import func, select, union, union_all
 
 from core.errors import UserError
 from core.lab.access import Access
@@ -41,27 +38,23 @@ class Disk:
     def by_item(self) -> dict[str, int]:
         """Bytes per dataset (with its analyses) and per experiment, by id."""
         me = self._access.user_id
-        parts = select(DatasetPart.dataset_id, DatasetPart.job_id).join(Dataset)
-        runs = select(ExperimentRun.experiment_id, ExperimentRun.job_id, Experiment.dataset_id)
-        links = select(JobInput.job_id, JobInput.input_id).join(Job, Job.id == JobInput.job_id)
-        roots: dict[str, set[str]] = defaultdict(set)
-        inputs, derived = defaultdict(set), defaultdict(set)
+        runs = select(ExperimentRun.job_id).join(Experiment).where(Experiment.owner_id == me)
+        parts = select(DatasetPart.job_id, DatasetPart.dataset_id.label("item")).join(Dataset)
+        named = union_all(
+            parts.where(Dataset.owner_id == me),
+            *(runs.add_columns(item) for item in (Experiment.id, Experiment.dataset_id)),
+        ).cte()
+        item, sized = named.c.item, select(Job.id).where(Job.owner_id == me, Job.stored_bytes > 0)
+        inputs = select(JobInput.input_id, item).join(named, named.c.job_id == JobInput.job_id)
+        derived = select(JobInput.job_id, item).join(named, named.c.job_id == JobInput.input_id)
+        files = union(
+            select(named), inputs, derived.where(JobInput.job_id.in_(sized.where(Job.derived)))
+        ).subquery()
+        sizes = (
+            select(files.c.item, func.sum(Job.stored_bytes))
+            .join(Job, Job.id == files.c.job_id)
+            .where(Job.owner_id == me, files.c.item.is_not(None))
+            .group_by(files.c.item)
+        )
         with self._access.store.session() as session:
-            mine = select(Job.id, Job.stored_bytes, Job.derived).where(Job.owner_id == me)
-            jobs = {job.id: job for job in session.execute(mine)}
-            for job_id, input_id in session.execute(links.where(Job.owner_id == me)):
-                inputs[job_id].add(input_id)
-                if job_id in jobs and jobs[job_id].derived:
-                    derived[input_id].add(job_id)
-            for dataset_id, job_id in session.execute(parts.where(Dataset.owner_id == me)):
-                roots[dataset_id] |= {job_id, *inputs[job_id]}
-            for experiment_id, job_id, its_dataset in session.execute(
-                runs.join(Experiment).where(Experiment.owner_id == me)
-            ):
-                for item in filter(None, (experiment_id, its_dataset)):
-                    roots[item] |= {job_id, *inputs[job_id], *derived[job_id]}
-
-        def size(job_ids: Iterable[str]) -> int:
-            return sum(jobs[job_id].stored_bytes for job_id in job_ids if job_id in jobs)
-
-        return {item: size(job_ids) for item, job_ids in roots.items()}
+            return {item_id: int(size) for item_id, size in session.execute(sizes)}

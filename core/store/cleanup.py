@@ -2,58 +2,82 @@
 
 import shutil
 import time
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
-from sqlalchemy import delete, select, union
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, delete, exists, or_, select
+from sqlalchemy.orm import aliased
 
 from core.store.store import Store
 from core.store.tables import DatasetPart, ExperimentRun, GeneSets, Job, JobInput
 
 # Time for a person to use an upload, and for a request to point at the job it has just made.
 GRACE_SECONDS = 24 * 3600
-_JOBS_AT_ONCE = 1000
+_JOBS_AT_ONCE = 5000
+
+_POINTED_AT = or_(
+    *(exists().where(table.job_id == Job.id) for table in (ExperimentRun, DatasetPart, GeneSets))
+)
+# With no input to outlive, a derived job would stay for ever.
+_LIVES_WITH_ITS_INPUTS = Job.derived & exists().where(JobInput.job_id == Job.id).correlate(Job)
 
 
-def collect_garbage(store: Store, released: Iterable[str] = ()) -> None:
-    """`released` jobs were just let go, so they and their inputs need no period of grace."""
+def collect_garbage(store: Store, released: Iterable[str]) -> None:
+    """Deletes these jobs and their inputs, unless something else needs them."""
+    for batch in _batches(list(released)):
+        with store.session(exclusive=True) as session:
+            doomed = session.scalars(_unwanted(Job.id.in_(batch))).all()
+            for table, column in ((JobInput, JobInput.job_id), (Job, Job.id)):
+                for job_ids in _batches(doomed):
+                    session.execute(delete(table).where(column.in_(job_ids)))
+        # Only now that the rows have gone: backups rely on this order.
+        for job_id in doomed:
+            shutil.rmtree(store.files.of(job_id), ignore_errors=True)
+
+
+def clean_up(store: Store) -> None:
+    """Removes what was never used, and what a crash left. Searching holds up no writer."""
     old = time.time() - GRACE_SECONDS
-    with store.session(exclusive=True) as session:
-        jobs = session.execute(select(Job.id, Job.derived, Job.created)).all()
-        inputs = defaultdict(set)
-        for job_id, input_id in session.execute(select(JobInput.job_id, JobInput.input_id)):
-            inputs[job_id].add(input_id)
-        let_go = _with_inputs(released, inputs)
-        # With no input to outlive, a derived job would stay for ever.
-        derived = {job.id for job in jobs if job.derived and inputs[job.id]}
-        young = {job.id for job in jobs if job.created > old} - derived - let_go
-        kept = _with_inputs(_pointed_at(session) | young, inputs)
-        while more := {job_id for job_id in derived - kept if inputs[job_id] <= kept}:
-            kept |= more
-        doomed = [job.id for job in jobs if job.id not in kept]
-        for table, column in ((JobInput, JobInput.job_id), (Job, Job.id)):
-            for start in range(0, len(doomed), _JOBS_AT_ONCE):
-                session.execute(delete(table).where(column.in_(doomed[start:][:_JOBS_AT_ONCE])))
-    # Only now that the rows have gone: backups rely on this order.
-    for job_id in doomed:
-        shutil.rmtree(store.files.of(job_id), ignore_errors=True)
-    known = {job.id for job in jobs}
+    with store.session() as session:
+        known = set(session.scalars(select(Job.id)))
+        # Deleting a job also looks at its inputs, so these can be left out.
+        user = aliased(Job)
+        needed = exists().where(
+            JobInput.input_id == Job.id, JobInput.job_id == user.id, ~user.derived
+        )
+        unused = session.scalars(
+            select(Job.id).where(Job.created < old, ~_LIVES_WITH_ITS_INPUTS, ~_POINTED_AT, ~needed)
+        ).all()
+    collect_garbage(store, unused)
     for folder in (*store.files.finished.iterdir(), *store.files.drafts.iterdir()):
         with suppress(FileNotFoundError):
-            if folder.name not in known and folder.stat().st_mtime < old:  # left by a crash
+            if folder.name not in known and folder.stat().st_mtime < old:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _pointed_at(session: Session) -> set[str]:
-    tables = (DatasetPart, ExperimentRun, GeneSets)
-    return set(session.scalars(union(*(select(table.job_id) for table in tables))))
+def _unwanted(released: ColumnElement[bool]) -> Select[str]:
+    """Reads only the relatives of the released jobs, however large the store is."""
+    suspects = _with_inputs(released)
+    young = (Job.created > time.time() - GRACE_SECONDS) & ~_LIVES_WITH_ITS_INPUTS
+    wanted = _POINTED_AT | (young & Job.id.not_in(suspects))
+    kept = _with_inputs(Job.id.in_(_with_dependants(Job.id.in_(suspects))) & wanted)
+    return _with_dependants(Job.id.in_(suspects) & ~_LIVES_WITH_ITS_INPUTS & Job.id.not_in(kept))
 
 
-def _with_inputs(job_ids: Iterable[str], inputs: dict[str, set[str]]) -> set[str]:
-    found, unvisited = set(), set(job_ids)
-    while unvisited:
-        found |= unvisited
-        unvisited = {one for job_id in unvisited for one in inputs.get(job_id, ())} - found
-    return found
+def _with_inputs(which: ColumnElement[bool]) -> Select[str]:
+    return _reached(which, JobInput.job_id, JobInput.input_id)
+
+
+def _with_dependants(which: ColumnElement[bool]) -> Select[str]:
+    return _reached(which, JobInput.input_id, JobInput.job_id)
+
+
+def _reached(which: ColumnElement[bool], source: Any, target: Any) -> Select[str]:
+    found = select(Job.id).where(which).cte(recursive=True)
+    return select(found.union(select(target).where(source == found.c.id)).c.id)
+
+
+def _batches(job_ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    for start in range(0, len(job_ids), _JOBS_AT_ONCE):
+        yield job_ids[start : start + _JOBS_AT_ONCE]

@@ -13,7 +13,7 @@ from core.errors import UserError
 from core.store import database
 from core.store.backup import back_up_before_upgrade
 from core.store.files import Files
-from core.store.upgrade import newest_revision, revision_of, upgrade
+from core.store.upgrade import create_tables, newest_revision, revision_of, upgrade
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Store:
             backup = back_up_before_upgrade(self.engine, self.files, revision)
             log.warning("Upgrading the data folder. Its backup is %s", backup)
         with database.changing_tables(self.engine) as connection:
-            upgrade(connection)
+            (upgrade if revision else create_tables)(connection)
 
     def _secret_key(self) -> str:
         """One key for every web process and restart, or logins would not carry over."""

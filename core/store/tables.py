@@ -70,7 +70,11 @@ class Job(Owned):
     """
 
     __tablename__ = "jobs"
-    __table_args__ = (Index("ix_jobs_status", "status", "lane"),)
+    __table_args__ = (
+        Index("ix_jobs_queue", "status", "lane", "waiting", "owner_id", "created"),
+        Index("ix_jobs_turns", "owner_id", "lane", "started"),
+        Index("ix_jobs_sizes", "owner_id", "stored_bytes", "id", "derived"),
+    )
 
     kind: Mapped[str]
     spec: Mapped[dict[str, Any]]
@@ -78,6 +82,7 @@ class Job(Owned):
     lane: Mapped[str]
     derived: Mapped[bool] = mapped_column(default=False)
     status: Mapped[Status] = mapped_column(default=Status.QUEUED)
+    waiting: Mapped[bool] = mapped_column(server_default="0")  # for an input to finish
     progress: Mapped[float] = mapped_column(default=0.0)
     message: Mapped[str] = mapped_column(default="")
     result: Mapped[dict[str, Any]] = mapped_column(default=dict)

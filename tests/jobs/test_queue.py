@@ -9,7 +9,7 @@ import pytest
 from core.errors import NotFound
 from core.jobs.claims import Claims
 from core.status import Outcome, Status
-from core.store.cleanup import collect_garbage
+from core.store.cleanup import clean_up, collect_garbage
 from tests.jobs.scenes import Scene
 
 FAILURE = Outcome(Status.FAILED, "It broke.")
@@ -176,7 +176,7 @@ def test_threads_that_submit_cancel_and_work_at_once_never_collide(site):
             if claim := claims.take("fits"):
                 finish(site, claim, claim.draft_name)
                 finished.append(claim.draft_name)
-            collect_garbage(site.store)
+            clean_up(site.store)
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(churn, range(6)))

@@ -2,8 +2,9 @@
 
 import time
 
-from core.store.cleanup import GRACE_SECONDS, collect_garbage
+from core.store.cleanup import GRACE_SECONDS, clean_up, collect_garbage
 from core.store.tables import Job
+from tests.jobs.scenes import Scene
 from tests.support.lab import upload
 
 
@@ -17,11 +18,23 @@ def test_rubbish_goes_after_a_day_and_what_is_in_use_stays(new_site, backend, mo
         folder.mkdir()
     rubbish = [files.of(unused), *leftovers]
 
-    collect_garbage(site.store)
+    clean_up(site.store)
     assert all(folder.exists() for folder in rubbish)
     monkeypatch.setattr(time, "time", lambda true=time.time: true() + GRACE_SECONDS + 60)
-    collect_garbage(site.store)
+    clean_up(site.store)
 
     assert not any(folder.exists() for folder in rubbish)
     assert files.upload(used).read_text() == "used"
     assert sorted(job.kind for job in lab.access.all_own(Job)) == ["matrix", "upload"]
+
+
+def test_a_released_jobs_inputs_stay_until_no_other_job_needs_them(new_site, backend):
+    scene = Scene(new_site(**backend))
+    first, second = scene.fit(seed=1), scene.fit(seed=2)
+
+    collect_garbage(scene.site.store, [first])
+    assert scene.job(first) is None
+    assert scene.job(second) and scene.job(scene.matrix)
+    collect_garbage(scene.site.store, [second])
+
+    assert scene.lab.access.all_own(Job) == []

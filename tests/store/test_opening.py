@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import inspect, select, text
 
 from core.errors import UserError
-from core.store import upgrade
+from core.store import database, upgrade
 from core.store.backup import back_up, restore
 from core.store.store import Store
 from core.store.tables import Base, Dataset
@@ -24,7 +24,7 @@ NEXT_MIGRATION = """
 from alembic import op
 import sqlalchemy as sa
 
-revision, down_revision = "next", "{head}"
+revision, down_revision = "9999", "{head}"
 
 def upgrade():
     with op.batch_alter_table("jobs") as jobs:
@@ -40,7 +40,7 @@ def next_release(tmp_path, monkeypatch):
         head = upgrade.newest_revision()
         folder = shutil.copytree(upgrade.MIGRATIONS, tmp_path / "migrations")
         script = NEXT_MIGRATION.format(head=head, last_step=last_step)
-        (folder / "versions" / "next.py").write_text(script)
+        (folder / "versions" / "9999_next.py").write_text(script)
         monkeypatch.setattr(upgrade, "MIGRATIONS", folder)
 
     return install
@@ -55,9 +55,15 @@ def every_file(folder):
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 
-def test_the_migrations_make_exactly_the_tables(new_site, backend):
-    with new_site(**backend).store.engine.connect() as connection:
+def test_the_migrations_make_exactly_the_tables(tmp_path, backend):
+    engine = database.connect(tmp_path, backend.get("database_url"))
+
+    with database.changing_tables(engine) as connection:
+        upgrade.upgrade(connection)
+
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        assert upgrade.revision_of(connection) == upgrade.newest_revision()
+    engine.dispose()
 
 
 def test_processes_that_start_together_create_one_store(tmp_path, backend):
@@ -113,9 +119,9 @@ def test_a_migration_that_fails_changes_nothing(new_site, backend, next_release,
 def test_a_store_from_a_newer_release_is_refused_untouched(
     new_site, backend, next_release, monkeypatch, tmp_path
 ):
+    Scene(new_site(**backend))
     next_release()
     newer = new_site(**backend)
-    Scene(newer)
     back_up(newer.store.folder, newer.settings.database_url, tmp_path / "backup")
     newer.store.engine.dispose()
     monkeypatch.undo()
