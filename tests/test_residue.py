@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from core.residue import mean_squared_residue
+from core.residue import mean_squared_residue, residue_and_variance
 
 
 def test_matches_a_case_worked_by_hand():
@@ -21,3 +21,13 @@ def test_ignores_the_levels_of_genes_and_samples(seed):
     assert mean_squared_residue(noise + levels, *block) == pytest.approx(
         mean_squared_residue(noise, *block), rel=1e-3
     )
+
+
+def test_a_bicluster_of_several_blocks_follows_the_definitions():
+    matrix = np.random.default_rng(0).normal(np.arange(500), 2, (900, 500)).astype(np.float32)
+    cells = matrix[:, ::7].astype(np.float64)
+    residue = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
+
+    measured = residue_and_variance(matrix, np.arange(900), np.arange(0, 500, 7))
+
+    assert measured == pytest.approx((np.mean(residue**2), cells.var(axis=1).mean()))

@@ -38,8 +38,8 @@ class StudyView(ExperimentInfo):
 class Find(BaseModel):
     genes: int
     samples: int
-    planted: int | None  # the index of the planted bicluster that it is matched with
-    jaccard: float | None  # of its cells with that one's
+    planted: int | None = None  # the index of the planted bicluster that it is matched with
+    jaccard: float | None = None  # of its cells with that one's
 
 
 class ReplicateReceipt(BaseModel):

@@ -1,15 +1,18 @@
-"""The report's figures, as plain SVG: a report needs no script, and so opens anywhere."""
+"""Figures as plain SVG, which needs no script and so opens anywhere."""
 
 import math
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from xml.etree.ElementTree import Element
 
 from core.experiments import remarks
+from core.experiments.summary import ranked
 from core.export.markup import element
 from core.palette import INK, cell_colour, cell_ink, cell_label, colour_key, method_colour
 from core.palette import shortened as short
+from core.scores.agreement import Agreement
 from core.scores.scoring import Evaluation
-from core.views import ResolvedYardstick, RunView
+from core.views import AnalysisView, ResolvedYardstick, RunView
 from core.wording import duration
 
 _WIDTH = 1100
@@ -18,12 +21,36 @@ _CELL = 22
 _LETTER = 7.2  # generous for 12-pixel text in any common font
 
 
-def score_bars(runs: Sequence[RunView], yardstick: ResolvedYardstick) -> Element:
+def overview_figures(analysis: AnalysisView, agreed: Agreement | None) -> dict[str, Element]:
+    """Those that have something to show, by the names of their files."""
+    drawn, runs = {}, ranked(analysis.runs)
+    if titles := defined_scores(runs):
+        drawn["scores"] = _score_bars(runs, titles, analysis.yardstick)
+    if len(timed := remarks.timed(analysis.runs)) > 1:
+        drawn["running-times"] = _running_times(timed)
+    if agreed:
+        drawn["agreement"] = _agreement([run.label for run in remarks.compared(runs)], agreed)
+    return drawn
+
+
+def defined_scores(runs: Sequence[RunView]) -> dict[str, str]:
+    """The titles of the scores that some kept bicluster has a part in."""
+    scored = [run.scores.result for run in remarks.compared(runs)]
+    return {
+        name: title
+        for name, title in remarks.SCORE_TITLES.items()
+        if any(getattr(one, name).value is not None for one in scored)
+    }
+
+
+def _score_bars(
+    runs: Sequence[RunView], titles: dict[str, str], yardstick: ResolvedYardstick
+) -> Element:
     top = 48
     left, parts = _row_labels([run.label for run in runs], top, _ROW)
-    bottom, pitch = top + _ROW * len(runs), (_WIDTH - left) / len(remarks.SCORE_TITLES)
+    bottom, pitch = top + _ROW * len(runs), (_WIDTH - left) / max(2, len(titles))
     full = pitch - 60
-    for panel, (name, title) in enumerate(remarks.SCORE_TITLES.items()):
+    for panel, (name, title) in enumerate(titles.items()):
         start = left + panel * pitch
         basis = short(remarks.basis(name, yardstick), int(pitch / 5.8))
         parts += [
@@ -47,7 +74,7 @@ def score_bars(runs: Sequence[RunView], yardstick: ResolvedYardstick) -> Element
     return _svg("Scores per method", _WIDTH, end, [*parts, *key])
 
 
-def running_times(timed: Sequence[tuple[float, RunView]]) -> Element:
+def _running_times(timed: Sequence[tuple[float, RunView]]) -> Element:
     left, parts = _row_labels([run.label for _, run in timed], 4, _ROW)
     low, high = math.floor(math.log10(timed[0][0]) - 0.1), math.ceil(math.log10(timed[-1][0]))
     decade, bottom = (_WIDTH - left - 90) / (high - low), 4 + _ROW * len(timed)
@@ -68,7 +95,7 @@ def matching(label: str, scores: Evaluation) -> Element:
         x = left + _CELL * column
         parts += [_cell(x, 2 + _CELL * row, share) for row, share in enumerate(dice)]
         parts.append(_text(str(index + 1), x + 10, bottom + 8, text_anchor="middle", font_size=9))
-    for column, row in scores.matches:
+    for column, row in scores.real_matches:
         x, y = left + _CELL * column, 2 + _CELL * row
         frame = element(
             "rect", x=x - 1, y=y - 1, width=_CELL, height=_CELL, fill="none", stroke=INK
@@ -79,26 +106,32 @@ def matching(label: str, scores: Evaluation) -> Element:
     return _svg(f"Matching matrix of {label}", width, bottom + 18, parts)
 
 
-def agreement(title: str, labels: Sequence[str], dice: Sequence[Sequence[float | None]]) -> Element:
-    top = 44
+def _agreement(labels: Sequence[str], agreed: Agreement) -> Element:
+    top, size = 58, _CELL * len(labels)
     numbered = [f"{short(label, 36)} · {number}" for number, label in enumerate(labels, 1)]
     left, parts = _row_labels(numbered, top, _CELL)
-    parts.append(_text(title, left, 12, font_weight="bold"))
-    for column, shares in enumerate(dice):
-        x = left + _CELL * column
-        parts.append(_text(str(column + 1), x + 10, top - 10, text_anchor="middle"))
-        for row, share in enumerate(shares):
-            if share is not None:
-                y = top + _CELL * row
-                parts += [_cell(x, y, share), _cell_text(x, y, share)]
-    size = _CELL * len(labels)
-    return _svg(f"Agreement: {title}", left + max(size, 110), top + size, parts)
+    for title, overlaps in (("In samples", agreed.samples), ("In genes", agreed.genes)):
+        chance = fmean(share for row in overlaps.chance for share in row if share is not None)
+        parts += [
+            _text(title, left, 10, font_weight="bold"),
+            _text(f"By chance, {chance:.2f} on average", left, 26, font_size=10),
+        ]
+        for column, shares in enumerate(overlaps.dice):
+            x = left + _CELL * column
+            parts.append(_text(str(column + 1), x + 10, top - 10, text_anchor="middle"))
+            for row, share in enumerate(shares):
+                if share is not None:
+                    y = top + _CELL * row
+                    parts += [_cell(x, y, share), _cell_text(x, y, share)]
+        left += max(size, 140) + 24
+    return _svg("Agreement between methods", left - 24, top + size, parts)
 
 
 def _svg(title: str, width: float, height: float, parts: Iterable[Element]) -> Element:
     box = f"0 0 {width:.0f} {height:.0f}"
-    look = {"fill": INK, "font_size": 12, "role": "img", "aria_label": title}
-    return element("svg", parts, viewBox=box, width=round(width), **look)
+    look = {"fill": INK, "font_size": 12, "font_family": "Arial, Helvetica, sans-serif"}
+    kind = {"xmlns": "http://www.w3.org/2000/svg", "role": "img", "aria_label": title}
+    return element("svg", parts, viewBox=box, width=round(width), **kind, **look)
 
 
 def _text(text: str, x: float, middle: float, **look: object) -> Element:

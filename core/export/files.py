@@ -2,13 +2,15 @@
 
 import csv
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree.ElementTree import tostring
 
 from core.export import tables
 from core.export.command import repetition
 from core.export.document import document
+from core.export.figures import overview_figures
 from core.export.report import report
 from core.export.sources import RECIPE, Sources
 from core.formats.biclusters import NamedBicluster, NamedRun, gmt_rows, table_rows
@@ -25,8 +27,9 @@ class Exported:
     sources: Sources
     expression: Expression  # as prepared
     found: dict[int, Found]  # by the run's position
-    collections: Sequence[tuple[str, Collection, bool]]  # title, sets, and whether they are markers
-    agreement: Agreement
+    go: Collection | None  # None if it could not be read
+    markers: Collection | None
+    agreement: Agreement | None  # None unless two runs can agree
 
 
 def write_files(exported: Exported, folder: Path, progress: Progress) -> None:
@@ -46,12 +49,15 @@ def write_files(exported: Exported, folder: Path, progress: Progress) -> None:
     progress(0.3)
     write_rows("scores.tsv", _guarded(tables.scores(analysis)))
     write_rows("bicluster_scores.tsv", _guarded(tables.bicluster_scores(analysis, found)))
-    enriched = tables.enrichment(analysis, found, expression, exported.collections)
+    enriched = tables.enrichment(analysis, found, expression, exported.go, exported.markers)
     write_rows("enrichment.tsv", _guarded(enriched))
     progress(0.9)
     if analysis.recipe:
         write(RECIPE, analysis.recipe.model_dump_json(indent=2))
-    write("report.html", report(analysis, exported.sources, exported.agreement, repeat))
+    drawn = overview_figures(analysis, exported.agreement)
+    for name, figure in drawn.items():
+        write(f"{name}.svg", tostring(figure, encoding="unicode"))
+    write("report.html", report(analysis, exported.sources, drawn, repeat))
 
 
 def _guarded(rows: tables.Rows) -> tables.Rows:

@@ -22,9 +22,9 @@ def element(
     return made
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], kind: str) -> Element:
     def row(tag: str, cells: Sequence[str]) -> Element:
         return element("tr", [element(tag, cell) for cell in cells])
 
     body = element("tbody", [row("td", cells) for cells in rows])
-    return element("table", [element("thead", [row("th", header)]), body])
+    return element("table", [element("thead", [row("th", header)]), body], class_=kind)

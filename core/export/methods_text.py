@@ -1,69 +1,103 @@
 """An analysis described for the methods section of a paper."""
 
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from typing import Any
 
 from core.experiments import remarks
 from core.export.document import versions
+from core.export.figures import defined_scores
 from core.export.sources import Sources
 from core.fields import shown
 from core.genesets.builtin import BUILTIN
 from core.methods.catalogue import CATALOGUE
-from core.views import AnalysisView, CollectionView, RunView
+from core.views import AnalysisView, CollectionView
 
 
 def methods_text(analysis: AnalysisView, sources: Sources) -> list[str]:
-    """Paragraphs on the data, the runs, the scores and the software."""
-    runs = [_run(run, sources) for run in analysis.runs if run.fit.result]
-    libraries = ", ".join(f"{name} {number}" for name, number in versions().items())
-    software = f"This report was made by BicLab {version('biclab')} ({libraries})."
-    return list(filter(None, [_data(analysis), " ".join(runs), _scores(analysis), software]))
+    """Paragraphs on the data, the runs and the scores. The settings are in `settings_rows`."""
+    scored = remarks.compared(analysis.runs)
+    paragraphs = _data(analysis), _runs(analysis, sources), _scores(analysis) if scored else ""
+    return list(filter(None, paragraphs))
+
+
+def settings_rows(analysis: AnalysisView, sources: Sources) -> Iterator[tuple[str, str, str]]:
+    """Each step's name, source and settings."""
+    if analysis.recipe:
+        recipe = analysis.recipe.model_dump()
+        yield "Preparation", "", _listed(recipe | {"top_genes": recipe["top_genes"] or "all"}, {})
+    for run in analysis.runs:
+        if run.fit.result and run.method in CATALOGUE:
+            source = CATALOGUE[run.method].source.rstrip(".")
+            revision = f"BicLab's revision {sources.revisions[run.position]}"
+            yield run.label, f"{source}. {revision}.", _listed(run.params, run.fit.result.chosen)
+
+
+def _listed(settings: Mapping[str, Any], chosen: Mapping[str, float]) -> str:
+    def written(name: str, value: Any) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(value)
+        return shown(value) + (f" ({chosen[name]:.4g})" if value is None and name in chosen else "")
+
+    pairs = [(name, value) for name, value in settings.items() if value != ()]
+    return "; ".join(f"{name} = {written(name, value)}" for name, value in pairs)
 
 
 def _data(analysis: AnalysisView) -> str:
     prepared = analysis.preparation.result
     assert prepared
-    how = "was analysed as it is"
-    if analysis.recipe:
-        recipe = analysis.recipe.model_dump()
-        recipe["top_genes"] = recipe["top_genes"] or "all"
-        settings = (
-            f"{name} = {', '.join(value) if isinstance(value, tuple) else shown(value)}"
-            for name, value in recipe.items()
-            if value != ()
-        )
-        how = f"was prepared with the recipe {'; '.join(settings)}"
-    size = f"Methods saw {prepared.genes:,} genes × {prepared.samples:,} samples."
-    return " ".join([f"The dataset “{analysis.dataset_name}” {how}.", *prepared.steps, size])
-
-
-def _run(run: RunView, sources: Sources) -> str:
-    assert run.fit.result
-    if run.position in sources.uploaded:
-        return f"The biclusters of {run.label} were read from {sources.uploaded[run.position]}."
-    revision = f"revision {sources.revisions[run.position]}"
-    if run.method not in CATALOGUE:
-        return f"{run.label} was made by BicLab's consensus method ({revision}). {run.note}"
-    chosen = {name: f" ({value:.4g})" for name, value in run.fit.result.chosen.items()}
-    settings = ", ".join(
-        f"{name} = {shown(value)}{chosen.get(name, '') if value is None else ''}"
-        for name, value in run.params.items()
+    size = f"{prepared.genes:,} genes × {prepared.samples:,} samples"
+    if not prepared.steps:
+        return f"The dataset “{analysis.dataset_name}” was analysed unchanged, with {size}."
+    steps = " ".join(prepared.steps)
+    return (
+        f"The dataset “{analysis.dataset_name}” was prepared as follows. {steps} This left {size}."
     )
-    source = CATALOGUE[run.method].source.rstrip(".")
-    ran = f"{run.label} ({source}; {revision}) ran with seed {run.seed} and {settings}."
-    return f"{ran} {run.note}".strip()
+
+
+def _runs(analysis: AnalysisView, sources: Sources) -> str:
+    libraries = ", ".join(f"{name} {number}" for name, number in versions().items())
+    sentences = [f"The analysis used BicLab {version('biclab')} ({libraries})."]
+    runs = [run for run in analysis.runs if run.fit.result]
+    if fitted := [run for run in runs if run.method in CATALOGUE]:
+        *first, last = (run.label for run in fitted)
+        names = f"{', '.join(first)} and {last}" if first else last
+        sentences.append(
+            f"Biclusters were sought with its implementation of {names}, using seed "
+            f"{fitted[0].seed} and the settings in the table."
+        )
+    for run in runs:
+        if filename := sources.uploaded.get(run.position):
+            sentences.append(f"The biclusters of {run.label} were read from {filename}.")
+        elif run.method not in CATALOGUE:
+            revision = f"revision {sources.revisions[run.position]}"
+            sentences.append(
+                f"{run.label} comes from its consensus method ({revision}). {run.note}"
+            )
+        elif run.note:
+            sentences.append(f"{run.label} {run.note[0].lower()}{run.note[1:]}")
+    return " ".join(sentences)
 
 
 def _scores(analysis: AnalysisView) -> str:
     yardstick, rule = analysis.yardstick, analysis.yardstick.chosen.scoring
-    column = f"Sample types came from the column “{yardstick.type_column}”."
+    how = {
+        "sample_dif": "SampleDif matches biclusters with the sample types in the column "
+        f"“{yardstick.type_column}”, greedily and one to one, by the Dice overlap of their samples.",
+        "go_sig": "GO-Sig is the share of biclusters enriched for a term of "
+        f"{_collection(yardstick.go)}, by Fisher's one-sided test with Westfall–Young adjustment.",
+        "tiger_sig": "TiGER-Sig is the share enriched for the pooled markers of the sample types "
+        f"in {_collection(yardstick.markers)}, by the hypergeometric test.",
+    }
+    defined = defined_scores(analysis.runs)
+    tested = defined.keys() & {"go_sig", "tiger_sig"}
     sentences = [
-        "Runs were scored as by Oghabian et al. (2014).",
+        "The scores are adapted from Oghabian et al. (2014).",
         remarks.selection_rule(rule),
-        remarks.clusterings(analysis.runs),
-        column if yardstick.type_column else "The samples had no annotation.",
-        f"GO-Sig used {_collection(yardstick.go)}, and TiGER-Sig {_collection(yardstick.markers)}.",
-        f"A p-value below {rule.cutoff:g} counted as significant.",
+        *(sentence for name, sentence in how.items() if name in defined),
+        f"A p-value below {rule.cutoff:g} counted as significant." if tested else "",
         *remarks.gene_set_notes(analysis.runs),
+        remarks.clusterings(analysis.runs),
     ]
     return " ".join(filter(None, sentences))
 

@@ -1,6 +1,6 @@
 """`report.html`: one file, with no script and nothing to fetch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, tostring
 
@@ -9,11 +9,13 @@ from core.experiments.summary import ranked
 from core.export import figures
 from core.export.command import Repetition
 from core.export.markup import element, table
-from core.export.methods_text import methods_text
+from core.export.methods_text import methods_text, settings_rows
 from core.export.sources import Sources
-from core.scores.agreement import Agreement
+from core.scores.scoring import Evaluation, Scored, Scoring
 from core.views import AnalysisView, RunView
 
+_MOST_LISTED = 5
+_BICLUSTER = ("Bicluster", "Genes × samples", "Top GO term (adjusted p)")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 body { max-width: 1100px; margin: 32px auto; padding: 0 24px; color: #212529; background: #fff;
@@ -24,29 +26,41 @@ h3 { margin: 24px 0 6px; font-size: 14px; }
 h2, h3 { break-after: avoid; }
 svg { max-width: 100%; margin: 8px 16px 8px 0; vertical-align: top; }
 table { width: 100%; margin: 8px 0; border-collapse: collapse; font-size: 13px; }
-th, td { padding: 4px 12px 4px 0; border-bottom: 1px solid #e1e4e8; text-align: left; }
+th, td { padding: 4px 16px 4px 0; border-bottom: 1px solid #e1e4e8; text-align: left; }
+td { vertical-align: top; }
+th { vertical-align: bottom; }
+.scores tr > :not(:first-child) { text-align: right; }
+.words td:first-child, .outcomes td:nth-child(2) { width: 190px; }
+.settings td:nth-child(2) { width: 300px; }
+.biclusters { table-layout: fixed; }
+.biclusters th:last-child { width: 45%; }
+section { break-inside: avoid; }
 .hint { margin: 4px 0; }
 th, .hint { color: #5c636a; font-size: 13px; }
 pre { padding: 12px 16px; border-radius: 8px; background: #f6f7f9; white-space: pre-wrap; }
 """
 
 
-def report(analysis: AnalysisView, sources: Sources, agreed: Agreement, repeat: Repetition) -> str:
-    runs = ranked(analysis.runs)
+def report(
+    analysis: AnalysisView, sources: Sources, drawn: Mapping[str, Element], repeat: Repetition
+) -> str:
+    """`drawn` holds the overview figures."""
     started = datetime.fromtimestamp(analysis.created, UTC)
     outcomes = [(run.label, run.outcome, run.message) for run in analysis.runs]
+    settings = list(settings_rows(analysis, sources))
     body = [
         element("h1", analysis.name),
         _hint(f"A BicLab analysis of “{analysis.dataset_name}”, started on {started:%Y-%m-%d}."),
-        *(_scores(analysis, runs) if runs else ()),
-        *_times(analysis),
-        *_agreement(analysis, agreed),
-        *_matches(runs),
+        *_scores(analysis, drawn),
+        *_figure("Running time", remarks.TIMES, drawn, "running-times"),
+        *_figure("How far methods agree", remarks.AGREEMENT, drawn, "agreement"),
         element("h2", "How each run ended"),
-        table(["Method", "Outcome", "Details"], outcomes),
+        table(["Method", "Outcome", "Details"], outcomes, "words outcomes"),
         element("h2", "Methods"),
         *(element("p", paragraph) for paragraph in methods_text(analysis, sources)),
+        table(["Step", "Source", "Settings"], settings, "words settings") if settings else None,
         *_repeating(repeat),
+        *_biclusters(remarks.compared(analysis.runs), analysis.yardstick.chosen.scoring),
     ]
     head = [
         element("meta", charset="utf-8"),
@@ -64,68 +78,86 @@ def _hint(text: str) -> Element:
     return element("p", text, class_="hint")
 
 
-def _number(value: float | None, style: str) -> str:
-    return "n/a" if value is None else format(value, style)
+def _figure(title: str, about: str, drawn: Mapping[str, Element], name: str) -> list[Element]:
+    if name not in drawn:
+        return []
+    return [element("h2", title), _hint(f"{about} The figure is also in {name}.svg."), drawn[name]]
 
 
-def _scores(analysis: AnalysisView, runs: Sequence[RunView]) -> Iterator[Element]:
-    titles = remarks.SCORE_TITLES
-    yield element("h2", "Scores")
-    yield _hint(remarks.CHANCE)
-    yield figures.score_bars(runs, analysis.yardstick)
+def _scores(analysis: AnalysisView, drawn: Mapping[str, Element]) -> Iterator[Element]:
+    runs, rule = ranked(analysis.runs), analysis.yardstick.chosen.scoring
+    if not remarks.compared(runs):
+        found = any(run.scores.result and run.scores.result.found for run in runs)
+        why = f"None was large enough. {remarks.selection_rule(rule)}" if found else ""
+        yield element("p", f"No bicluster was {'scored' if found else 'found'}. {why}")
+        return
+    titles = figures.defined_scores(runs)
+    yield from _figure("Scores", remarks.CHANCE, drawn, "scores") or [element("h2", "Scores")]
     yield from (element("p", warning) for warning in remarks.warnings(runs))
-    yield from (_hint(f"{titles[name]}: {text}") for name, text in remarks.SCORE_MEANINGS.items())
+    for name, title in titles.items():
+        yield _hint(f"{title}: {remarks.SCORE_MEANINGS[name]}")
+    if "sample_dif" in titles:
+        yield _hint("The paper is Oghabian et al. (2014).")
     columns = {**titles, "gene_overlap": "Mean gene overlap"}
     rows = [
-        [run.label, f"{one.found:,}", f"{len(one.kept):,}", remarks.scored_as(one)]
-        + [_number(getattr(one, name).value, ".1%") + remarks.mark(one, name) for name in columns]
+        [run.label, f"{one.found:,}", f"{len(one.kept):,}", *(_share(one, n) for n in columns)]
         for run in runs
         if (one := run.scores.result)
     ]
-    yield table(["Method", "Found", "Kept", "Scored as", *columns.values()], rows)
+    yield table(["Method", "Biclusters found", "Kept", *columns.values()], rows, "scores")
 
 
-def _times(analysis: AnalysisView) -> Iterator[Element]:
-    if timed := remarks.timed(analysis.runs):
-        yield from (element("h2", "Running time"), _hint(remarks.TIMES))
-        yield figures.running_times(timed)
+def _share(scores: Evaluation, name: str) -> str:
+    value = getattr(scores, name).value
+    return "–" if value is None else f"{value:.1%}{remarks.mark(scores, name)}"
 
 
-def _agreement(analysis: AnalysisView, agreed: Agreement) -> Iterator[Element]:
-    labels = [run.label for run in remarks.compared(analysis.runs)]
-    if len(labels) > 1:
-        yield from (element("h2", "How far methods agree"), _hint(remarks.AGREEMENT))
-        yield figures.agreement("In samples", labels, agreed.samples.dice)
-        yield figures.agreement("In genes", labels, agreed.genes.dice)
-
-
-def _matches(runs: Sequence[RunView]) -> Iterator[Element]:
-    matched = [(run.label, e) for run in runs if (e := run.scores.result) and e.matches]
-    if matched:
+def _biclusters(runs: Sequence[RunView], rule: Scoring) -> Iterator[Element]:
+    scored = [(run.label, run.scores.result) for run in runs if run.scores.result]
+    if not scored:
+        return
+    if any(scores.matches for _, scores in scored):
         yield element("h2", "Which bicluster matches which sample type")
         yield _hint(f"{remarks.MATCHING} The deeper the blue, the closer to 1.")
-    for label, scores in matched:
-        yield from (element("h3", label), figures.matching(label, scores))
-        kept = {one.bicluster: one for one in scores.kept}
-        rows = []
-        for row, column in scores.matches:
-            one = kept[scores.rows[row]]
-            size = f"{one.genes:,} × {one.samples:,}"
-            match = [
-                scores.types[column],
-                str(one.bicluster + 1),
-                f"{scores.dice[row][column]:.2f}",
-            ]
-            rows.append([*match, size, one.go_term or "", _number(one.go_p, ".3g")])
-        header = [
-            "Sample type",
-            "Bicluster",
-            "Dice",
-            "Genes × samples",
-            "Top GO term",
-            "Adjusted p",
-        ]
-        yield table(header, rows)
+    else:
+        yield element("h2", "Each method's first biclusters")
+        yield _hint("Of those kept, in the method's own ranking. biclusters.tsv has all of them.")
+    for label, scores in scored:
+        parts = _matches(label, scores, rule) if scores.matches else [_first(scores, rule)]
+        yield element("section", [element("h3", label), *parts])
+
+
+def _matches(label: str, scores: Evaluation, rule: Scoring) -> list[Element]:
+    kept = {one.bicluster: one for one in scores.kept}
+    row_of = {column: row for row, column in scores.real_matches}
+    rows = []
+    for column, name in enumerate(scores.types):
+        if (row := row_of.get(column)) is None:
+            rows.append([name, "–", "no match", "", ""])
+            continue
+        one = kept[scores.rows[row]]
+        cells = _cells(one, rule)
+        if scores.sample_clusters:  # every gene cluster goes with these samples alike
+            cells[1:] = f"any × {one.samples:,}", "–"
+        rows.append([name, f"{scores.dice[row][column]:.2f}", *cells])
+    header = ["Sample type", "Dice", *_BICLUSTER]
+    return [figures.matching(label, scores), table(header, rows, "biclusters")]
+
+
+def _first(scores: Evaluation, rule: Scoring) -> Element:
+    first = sorted(scores.kept, key=lambda one: one.bicluster)[:_MOST_LISTED]
+    return table(_BICLUSTER, [_cells(one, rule) for one in first], "biclusters")
+
+
+def _cells(one: Scored, rule: Scoring) -> list[str]:
+    if one.go_p is None:
+        term = "–"
+    elif one.go_p >= rule.cutoff:
+        term = "none significant"
+    else:
+        beat_all = one.go_as_small[0] == 0
+        term = f"{one.go_term} (p {'≤' if beat_all else '='} {one.go_p:.2g})"
+    return [str(one.bicluster + 1), f"{one.genes:,} × {one.samples:,}", term]
 
 
 def _repeating(repeat: Repetition) -> Iterator[Element]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from core.errors import UserError
 from core.experiments.remarks import overlaps_much, scored_as
 from core.export.document import SCORES, scores_of
 from core.genesets.collection import Collection
 from core.model import Expression, Found
-from core.scores.enrichment import enrich
+from core.scores.background import Background
+from core.scores.enrichment import describe_terms, rank_terms, resample
+from core.scores.recovery import distinct
+from core.scores.resampling import adjusted_p
+from core.scores.scoring import TERMS_KEPT
 from core.views import AnalysisView
 
 Rows = Iterator[Sequence[str | float | None]]
 
-TERMS_PER_BICLUSTER = 10
+_LONGEST_CELL = 32_000  # Excel holds no more than 32,767 characters in one
 _PER_BICLUSTER = ("best_type", "dice", "go_term", "go_p", "marker_p")
 _PER_TERM = ("hit_genes", "list_size", "term_size", "background_size", "fold", "p", "adjusted_p")
 
@@ -49,37 +52,38 @@ def enrichment(
     analysis: AnalysisView,
     found: Mapping[int, Found],
     expression: Expression,
-    collections: Sequence[tuple[str, Collection, bool]],
+    go: Collection | None,
+    markers: Collection | None,
 ) -> Rows:
-    """All runs' gene lists are tested at once, as they share the random lists that take longest."""
     yield "run", "bicluster", "collection", "term", "name", "ontology", *_PER_TERM, "genes"
-    scored = [
-        (run.label, one.bicluster + 1, found[run.position].biclusters[one.bicluster].genes)
+    kept = [
+        (run, one)
         for run in analysis.runs
         if run.scores.result
         for one in sorted(run.scores.result.kept, key=lambda one: one.bicluster)
     ]
-    distinct = {genes.tobytes(): genes for *_, genes in scored}
-    resamplings = analysis.yardstick.chosen.scoring.resamplings
-    for title, collection, whole in collections if scored else ():
-        names = expression.genes, expression.symbols
-        try:
-            lists = enrich(
-                [*distinct.values()],
-                *names,
-                collection,
-                resamplings,
-                TERMS_PER_BICLUSTER,
-                whole_background=whole,
-            )
-        except UserError:  # too few genes mapped, which the scores already say
+    lists, list_of = distinct([found[r.position].biclusters[k.bicluster].genes for r, k in kept])
+    yardstick, ids = analysis.yardstick, expression.genes
+    resamplings = yardstick.chosen.scoring.resamplings
+    for view, collection, whole in ((yardstick.go, go, False), (yardstick.markers, markers, True)):
+        if not (kept and collection):
             continue
-        terms_of = dict(zip(distinct, lists, strict=True))
-        for label, number, genes in scored:
-            for term in terms_of[genes.tobytes()]:
-                hits = ", ".join([expression.genes[row] for row in term.hits])
-                figures = (getattr(term, name) for name in _PER_TERM)
-                yield label, number, title, term.id, term.name, term.ontology, *figures, hits
+        background = Background(ids, expression.symbols, collection, whole=whole)
+        if background.problem:  # which the scores already say
+            continue
+        ranked = [rank_terms(rows, background, TERMS_KEPT) for rows in lists]
+        resampled = resample(ranked, background, resamplings) if whole else None
+        for (run, one), at in zip(kept, list_of, strict=True):
+            # GO-Sig has done the resampling for GO, which is what takes longest.
+            as_small = resampled[at] if resampled else one.go_as_small
+            if not len(as_small):
+                continue
+            for term in describe_terms(ranked[at], adjusted_p(as_small, resamplings), background):
+                named = run.label, one.bicluster + 1, view.title, term.id, term.name, term.ontology
+                hits = ", ".join([ids[row] for row in term.hits])
+                if len(hits) > _LONGEST_CELL:
+                    hits = f"{hits[:_LONGEST_CELL].rpartition(', ')[0]}, ..."
+                yield *named, *(getattr(term, name) for name in _PER_TERM), hits
 
 
 def _yes_or_no(truth: bool) -> str:

@@ -1,13 +1,13 @@
 """How far the biclusters of different runs are the same, in their samples and in their genes."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from pydantic import BaseModel
 
 from core.model import Found, Indices
-from core.scores.recovery import shared_counts
+from core.scores.recovery import distinct, shared_counts
+from core.scores.scoring import Scoring
 
 Table = list[list[float | None]]  # runs × runs; None on the diagonal
 
@@ -22,31 +22,37 @@ class Agreement(BaseModel):
     genes: Overlaps
 
 
-def agreement(runs: Sequence[Found], shape: tuple[int, ...]) -> Agreement:
-    """Each run needs at least one bicluster. `shape` is the matrix's."""
-    genes = [run.gene_clusters or [one.genes for one in run.biclusters] for run in runs]
-    return Agreement(
-        samples=_overlaps([[one.samples for one in run.biclusters] for run in runs], shape[1]),
-        genes=_overlaps(genes, shape[0]),
-    )
+def agreement(runs: Sequence[Found], rule: Scoring, shape: tuple[int, ...]) -> Agreement:
+    """Of two runs or more, each with a bicluster that the rule keeps. `shape` is the matrix's."""
+    samples, genes = [], []
+    for run in runs:
+        kept = [run.biclusters[i] for i in rule.select(run)]
+        clusters = [one for one in run.gene_clusters or [] if len(one) >= rule.min_genes]
+        samples.append([one.samples for one in kept])
+        genes.append(clusters or [one.genes for one in kept])
+    return Agreement(samples=_overlaps(samples, shape[1]), genes=_overlaps(genes, shape[0]))
 
 
 def _overlaps(runs: Sequence[Sequence[Indices]], total: int) -> Overlaps:
     # A clustering repeats each of its clusters in many blocks.
-    distinct = [list({members.tobytes(): members for members in run}.values()) for run in runs]
+    runs = [distinct(run)[0] for run in runs]
     rng = np.random.default_rng(0)
     shuffled = []
-    for run in distinct:
+    for run in runs:
         order = rng.permutation(total).astype(np.int32)
-        shuffled.append([np.sort(order[members]) for members in run])
-    return Overlaps(dice=_best_matches(distinct), chance=_best_matches(shuffled))
+        shuffled.append([order[members] for members in run])
+    return Overlaps(dice=_best_matches(runs), chance=_best_matches(shuffled))
 
 
 def _best_matches(runs: Sequence[Sequence[Indices]]) -> Table:
-    table: Table = [[None] * len(runs) for _ in runs]
-    sizes = [[len(members) for members in run] for run in runs]
-    for one, other in combinations(range(len(runs)), 2):
-        dice = 2 * shared_counts(runs[one], runs[other]) / np.add.outer(sizes[one], sizes[other])
-        both_ways = (dice.max(axis=0).mean() + dice.max(axis=1).mean()) / 2
-        table[one][other] = table[other][one] = float(both_ways)
+    sets = [members for run in runs for members in run]
+    shared = shared_counts(sets, sets)
+    dice = 2 * shared / np.add.outer(shared.diagonal(), shared.diagonal())
+    counts = np.array([len(run) for run in runs])
+    starts = np.cumsum(counts) - counts
+    best = np.maximum.reduceat(dice, starts, axis=1)  # each set's best match in each run
+    one_way = np.add.reduceat(best, starts) / counts[:, None]
+    table = ((one_way + one_way.T) / 2).tolist()
+    for run, row in enumerate(table):
+        row[run] = None
     return table

@@ -1,10 +1,10 @@
 """A collection cut down to the genes of one matrix: what gene lists are tested against."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from core.compiled import kernel
 from core.genesets.collection import Collection
@@ -32,6 +32,7 @@ class Background:
         """With `whole`, unannotated genes count too. Marker sets need that: to be in none of them
         is a finding, and a lone set would otherwise be its own background.
         """
+        self.collection = collection
         self.mapping = mapping = map_genes(genes, symbols, collection)
         annotated = np.unique(mapping.of_collection[mapping.of_collection >= 0])
         self._annotated = len(annotated)
@@ -56,22 +57,32 @@ class Background:
             return self.mapping.problem
         return f"The gene sets hold only {self._annotated} of the matrix's genes, too few to test."
 
-    def indicators(self, gene_lists: Sequence[Indices]) -> NDArray[np.bool_]:
-        """Background genes × lists, from lists of matrix rows."""
-        table = np.zeros((len(gene_lists), self.size + 1), dtype=bool)
-        for line, rows in zip(table, gene_lists, strict=True):
-            line[self.of_rows[rows]] = True
-        return table[:, :-1].T
+    def genes_in(self, rows: Indices) -> Indices:
+        """The distinct background genes among these matrix rows."""
+        present = np.zeros(self.size + 1, dtype=bool)
+        present[self.of_rows[rows]] = True
+        return np.flatnonzero(present[:-1]).astype(np.int32)
 
-    def hits(self, indicators: NDArray[np.bool_]) -> Indices:
-        """Terms × lists: how many genes each pair shares."""
-        ones = np.ones(len(self.members), dtype=np.float32)
-        shape = len(self.sets), self.size
-        terms = csr_array((ones, self.members, self.starts.astype(np.int32)), shape=shape)
-        return (terms @ indicators.astype(np.float32, order="C")).astype(np.int32)
+    def hits(self, genes: Indices) -> Indices:
+        """How many of these background genes each term holds."""
+        return _count(genes, self._by_gene.indptr, self._by_gene.indices, len(self.sets))
+
+    @cached_property
+    def _by_gene(self) -> csc_array:
+        held = np.ones(len(self.members), dtype=bool), self.members, self.starts.astype(np.int32)
+        return csr_array(held, shape=(len(self.sets), self.size)).tocsc()
 
     def members_of(self, term: int) -> Indices:
         return self.members[self.starts[term] : self.starts[term + 1]]
+
+
+@kernel
+def _count(genes: Indices, starts: Indices, terms: Indices, total: int) -> Indices:
+    hits = np.zeros(total, dtype=np.int32)
+    for gene in genes:
+        for term in terms[starts[gene] : starts[gene + 1]]:
+            hits[term] += 1
+    return hits
 
 
 @kernel

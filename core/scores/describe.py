@@ -4,15 +4,14 @@ import numpy as np
 
 from core.contrast import contrasts
 from core.model import Bicluster, Matrix
-from core.residue import mean_squared_residue
+from core.residue import residue_and_variance
 from core.scores.description import Description
 
 _ONE_DIRECTION = 0.8  # the share of genes that must agree
 
 
 def describe(matrix: Matrix, bicluster: Bicluster) -> Description:
-    msr = mean_squared_residue(matrix, bicluster.genes, bicluster.samples)
-    variance = matrix[np.ix_(bicluster.genes, bicluster.samples)].var(axis=1).mean()
+    msr, variance = residue_and_variance(matrix, bicluster.genes, bicluster.samples)
     complete = not np.isnan(msr)
     described = Description(
         msr=msr if complete else None,

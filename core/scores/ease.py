@@ -4,79 +4,90 @@ This is Table 4 of "Evaluation of Plaid Models in Biclustering of Gene Expressio
 that already reach 0.1 are listed, so random genes fill the table too; they are shown beside it.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from core.errors import UserError
-from core.genesets.collection import Collection
+from core.compiled import kernel
 from core.model import Indices
 from core.scores.background import Background
-from core.scores.hypergeometric import Counts, Floats, log_tails
+from core.scores.hypergeometric import Counts, Floats, log_factorials, log_tail
 from core.scores.terms import EASE_THRESHOLDS, EaseRow, EaseShares
 
-LISTED_UP_TO = 0.1
+_LISTED_UP_TO = 0.1
+_RANDOM_LISTS = 20
 _SEED = 2014
 
 
-def ease(hits: ArrayLike, list_size: ArrayLike, term_size: ArrayLike, total: int) -> Floats:
-    """Fisher's one-sided p-value after taking one hit out of the list."""
-    return np.exp(log_tails(np.subtract(hits, 1), term_size, np.subtract(list_size, 1), total))
-
-
-def ease_table(
-    gene_lists: Sequence[Indices],
-    genes: Sequence[str],
-    symbols: Sequence[str] | None,
-    collection: Collection,
-    random_lists: int = 20,
-) -> list[EaseRow]:
-    """One row per list of matrix rows and ontology, in that order.
-
-    Raises UserError if too few of the matrix's genes reach the collection.
-    """
-    background = Background(genes, symbols, collection)
-    if background.problem:
-        raise UserError(background.problem)
-    ontology_of = np.array(collection.ontologies)[background.sets]
-    ontologies = []
+def ease_table(gene_lists: Sequence[Indices], background: Background) -> list[EaseRow]:
+    """One row per list of matrix rows and ontology, in that order."""
+    ontology_of = np.array(background.collection.ontologies)[background.sets]
+    ontologies = {}
     for name in np.unique(ontology_of).tolist():
-        terms = ontology_of == name
         annotated = np.zeros(background.size, dtype=bool)
-        annotated[background.members[np.repeat(terms, background.term_sizes)]] = True
-        ontologies.append((name, terms, annotated))
+        annotated[background.members[np.repeat(ontology_of == name, background.term_sizes)]] = True
+        ontologies[name] = np.flatnonzero(ontology_of == name), annotated
 
+    def pooled(lists: Indices, hits: Indices, ontology: str) -> EaseShares:
+        terms, annotated = ontologies[ontology]
+        sizes, total = annotated[lists].sum(axis=1), np.count_nonzero(annotated)
+        tested = hits.take(terms, axis=1), sizes, background.term_sizes[terms]
+        listed, *below = _counts(*tested, log_factorials(total)).tolist()
+        shares = [count / listed for count in below] if listed else None
+        return EaseShares(listed=listed / len(lists), shares=shares)
+
+    own = [background.genes_in(rows) for rows in gene_lists]
+    random = {
+        (lists.shape[1], name): pooled(lists, hits, name)
+        for lists, hits in _random_lists(sorted({len(genes) for genes in own}), background)
+        for name in ontologies
+    }
     table = []
-    for position, own in enumerate(background.indicators(gene_lists).T):
-        rng = np.random.default_rng(_SEED)
-        alike = np.tile(np.arange(background.size) < own.sum(), (random_lists, 1))
-        lists = np.vstack([own, rng.permuted(alike, axis=1)])
-        hits = background.hits(lists.T).T
-        for name, terms, annotated in ontologies:
-            sizes = lists[:, annotated].sum(axis=1)
-            counts = _counts(hits[:, terms], sizes, background.term_sizes[terms], annotated.sum())
-            table.append(
-                EaseRow(
-                    gene_list=position,
-                    ontology=name,
-                    genes=sizes[0],
-                    observed=_shares(counts[:1]),
-                    random=_shares(counts[1:]),
-                )
+    for position, genes in enumerate(own):
+        hits = background.hits(genes)
+        table += [
+            EaseRow(
+                gene_list=position,
+                ontology=name,
+                genes=annotated[genes].sum(),
+                observed=pooled(genes[None], hits[None], name),
+                random=random[len(genes), name],
             )
+            for name, (_, annotated) in ontologies.items()
+        ]
     return table
 
 
-def _counts(hits: Indices, list_sizes: Counts, term_sizes: Counts, total: int) -> Counts:
-    """Per list, the number of terms listed and the number below each threshold."""
-    # One hit scores 1, and a count at or below its expectation scores far above what is listed.
-    lists, terms = np.nonzero((hits >= 2) & (hits > np.outer(list_sizes / total, term_sizes)))
-    p = ease(hits[lists, terms], list_sizes[lists], term_sizes[terms], total)
-    passed = (p <= LISTED_UP_TO, *(p < threshold for threshold in EASE_THRESHOLDS))
-    return np.transpose([np.bincount(lists[mask], minlength=len(hits)) for mask in passed])
+def _random_lists(sizes: list[int], background: Background) -> Iterator[tuple[Indices, Indices]]:
+    """For each of the rising sizes, lists × genes and lists × hits. Each extends the last."""
+    genes = np.tile(np.arange(background.size, dtype=np.int32), (_RANDOM_LISTS, 1))
+    shuffled = np.random.default_rng(_SEED).permuted(genes, axis=1)
+    hits = np.zeros((_RANDOM_LISTS, len(background.sets)), dtype=np.int32)
+    for before, size in pairwise([0, *sizes]):
+        for counts, order in zip(hits, shuffled, strict=True):
+            counts += background.hits(order[before:size])
+        yield shuffled[:, :size], hits
 
 
-def _shares(counts: Counts) -> EaseShares:
-    listed, *below = counts.mean(axis=0).tolist()
-    return EaseShares(listed=listed, shares=[n / listed for n in below] if listed else None)
+@kernel
+def log_ease(hits: int, marked: int, drawn: int, factorials: Floats) -> float:
+    """Fisher's one-sided p-value after taking one hit out of the list."""
+    return log_tail(hits - 1, marked, drawn - 1, factorials)
+
+
+@kernel
+def _counts(hits: Indices, sizes: Counts, term_sizes: Counts, factorials: Floats) -> Counts:
+    """Over all the lists, the number of terms listed and the number below each threshold."""
+    counts = np.zeros(1 + len(EASE_THRESHOLDS), dtype=np.int64)
+    for one, size in enumerate(sizes):
+        for term, marked in enumerate(term_sizes):
+            held = int(hits[one, term])
+            # With no more than the expected count left, a term scores far above what is listed.
+            if held > 1 and (held - 1) * (len(factorials) - 1) > marked * (size - 1):
+                p = math.exp(log_ease(held, marked, size, factorials))
+                counts[0] += p <= _LISTED_UP_TO
+                for column, threshold in enumerate(EASE_THRESHOLDS):
+                    counts[1 + column] += p < threshold
+    return counts

@@ -1,131 +1,112 @@
 """The terms that gene lists are enriched in: Fisher's test with Westfall–Young adjustment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from core.errors import UserError
-from core.genesets.collection import Collection
+from core.compiled import kernel
 from core.model import Indices
 from core.scores.background import Background
-from core.scores.hypergeometric import Counts, Floats, log_tails
-from core.scores.recovery import shared_counts
-from core.scores.resampling import adjusted_p
+from core.scores.hypergeometric import Counts, Floats, log_exactly, log_factorials, log_tail
+from core.scores.resampling import adjusted_p, count_as_small
 from core.scores.terms import EnrichedTerm
 
 _SAME_GROUP_JACCARD = 0.75
 
 
 @dataclass(frozen=True)
-class Tested:
-    """One list's best terms, smallest p-value first."""
+class Ranked:
+    """One list's best over-represented terms, smallest p-value first."""
 
-    size: int
+    rows: Indices  # the list, as rows of the matrix
+    size: int  # its distinct background genes
     terms: Counts
     hits: Indices
     log_p: Floats
-    adjusted_p: Floats
-
-
-def best_terms(
-    gene_lists: Sequence[Indices], background: Background, resamplings: int, top: int
-) -> list[Tested]:
-    indicators = background.indicators(gene_lists)
-    sizes = indicators.sum(axis=0).tolist()
-    hits = np.ascontiguousarray(background.hits(indicators).T)
-    ranked = [_rank(row, size, background, top) for row, size in zip(hits, sizes, strict=True)]
-    adjusted = adjusted_p(background, sizes, [log_p for _, log_p in ranked], resamplings)
-    return [
-        Tested(size, terms, row[terms], log_p, p)
-        for size, row, (terms, log_p), p in zip(sizes, hits, ranked, adjusted, strict=True)
-    ]
-
-
-def _rank(hits: Indices, size: int, background: Background, top: int) -> tuple[Counts, Floats]:
-    terms = np.flatnonzero(hits)
-    if top == 1:  # only the term with most hits among those of its size can come first
-        most = np.zeros(background.size + 1, dtype=np.int32)
-        np.maximum.at(most, background.term_sizes, hits)
-        terms = terms[hits[terms] == most[background.term_sizes[terms]]]
-    log_p = log_tails(hits[terms], background.term_sizes[terms], size, background.size)
-    best = np.argsort(log_p, kind="stable")[:top]
-    return terms[best], log_p[best]
 
 
 def enrich(
-    gene_lists: Sequence[Indices],
-    genes: Sequence[str],
-    symbols: Sequence[str] | None,
-    collection: Collection,
-    resamplings: int = 1000,
-    top: int = 50,
-    *,
-    whole_background: bool = False,
-) -> list[list[EnrichedTerm]]:
-    """For each list of matrix rows, its `top` over-represented terms, smallest p-value first.
-
-    Raises UserError if too few of the matrix's genes reach the collection.
-    """
-    background = Background(genes, symbols, collection, whole=whole_background)
-    return enrich_against(gene_lists, background, collection, resamplings, top)
+    gene_lists: Sequence[Indices], background: Background, resamplings: int = 1000, top: int = 50
+) -> Iterator[list[EnrichedTerm]]:
+    """The best terms of each list of matrix rows."""
+    ranked = [rank_terms(rows, background, top) for rows in gene_lists]
+    for one, as_small in zip(ranked, resample(ranked, background, resamplings), strict=True):
+        yield describe_terms(one, adjusted_p(as_small, resamplings), background)
 
 
-def enrich_against(
-    gene_lists: Sequence[Indices],
-    background: Background,
-    collection: Collection,
-    resamplings: int,
-    top: int = 50,
-) -> list[list[EnrichedTerm]]:
-    if background.problem:
-        raise UserError(background.problem)
-    tested = best_terms(gene_lists, background, resamplings, top)
-    return [
-        _describe(np.asarray(rows), result, background, collection)
-        for rows, result in zip(gene_lists, tested, strict=True)
-    ]
+def rank_terms(rows: Indices, background: Background, top: int) -> Ranked:
+    genes = background.genes_in(rows)
+    hits, factorials = background.hits(genes), log_factorials(background.size)
+    terms, log_p = _best(hits, background.term_sizes, len(genes), factorials, top)
+    return Ranked(rows, len(genes), terms, hits[terms], log_p)
 
 
-def _describe(
-    rows: Indices, tested: Tested, background: Background, collection: Collection
-) -> list[EnrichedTerm]:
-    term_sizes = background.term_sizes[tested.terms]
-    folds = tested.hits * background.size / (term_sizes * tested.size)
-    shown = np.flatnonzero(folds > 1)
-    listed = background.of_rows[rows]
-    inside = [np.isin(listed, background.members_of(term)) for term in tested.terms[shown]]
-    groups = _groups([np.unique(listed[mask]) for mask in inside])
+def resample(ranked: Sequence[Ranked], background: Background, resamplings: int) -> list[Counts]:
+    """For each term of each list, how many random lists have a p-value as small."""
+    sizes, log_p = [one.size for one in ranked], [one.log_p for one in ranked]
+    return count_as_small(background, sizes, log_p, resamplings)
+
+
+@kernel
+def _best(
+    hits: Indices, term_sizes: Counts, size: int, factorials: Floats, top: int
+) -> tuple[Counts, Floats]:
+    terms, log_p = np.empty(top + 1, dtype=np.int64), np.empty(top + 1)
+    total, count = len(factorials) - 1, 0
+    for term in range(len(hits)):
+        held, marked = int(hits[term]), term_sizes[term]
+        if held * total <= marked * size:
+            continue
+        # A tail is no smaller than its first term, which is much quicker to find.
+        if count == top and log_exactly(held, marked, size, factorials) > log_p[top - 1]:
+            continue
+        tail, at = log_tail(held, marked, size, factorials), count
+        while at and tail < log_p[at - 1]:
+            terms[at], log_p[at] = terms[at - 1], log_p[at - 1]
+            at -= 1
+        terms[at], log_p[at] = term, tail
+        count = min(count + 1, top)
+    return terms[:count], log_p[:count]
+
+
+def describe_terms(ranked: Ranked, adjusted: Floats, background: Background) -> list[EnrichedTerm]:
+    holds = np.zeros((len(ranked.terms), background.size + 1), dtype=bool)  # the last is for -1
+    for line, term in zip(holds, ranked.terms, strict=True):
+        line[background.members_of(term)] = True
+    listed = holds.take(background.of_rows[ranked.rows], axis=1)
+    groups = _groups(holds.take(background.genes_in(ranked.rows), axis=1))
+    collection, term_sizes = background.collection, background.term_sizes[ranked.terms]
     return [
         EnrichedTerm(
             id=collection.set_ids[position],
             name=collection.names[position],
             ontology=collection.ontologies[position],
-            hits=rows[mask].tolist(),
-            hit_genes=tested.hits[i],
-            list_size=tested.size,
+            hits=ranked.rows[listed[i]].tolist(),
+            hit_genes=ranked.hits[i],
+            list_size=ranked.size,
             term_size=term_sizes[i],
             background_size=background.size,
-            p=np.exp(tested.log_p[i]),
-            adjusted_p=tested.adjusted_p[i],
-            fold=folds[i],
-            group=group,
+            p=np.exp(ranked.log_p[i]),
+            adjusted_p=adjusted[i],
+            fold=ranked.hits[i] / ranked.size * background.size / term_sizes[i],
+            group=groups[i],
         )
-        for i, position, mask, group in zip(
-            shown, background.sets[tested.terms[shown]], inside, groups, strict=True
-        )
+        for i, position in enumerate(background.sets[ranked.terms])
     ]
 
 
-def _groups(hits: Sequence[Indices]) -> list[int]:
+def _groups(holds: NDArray[np.bool_]) -> list[int]:
     """A term joins the first group whose best term has nearly the same hits, or starts one."""
-    shared = shared_counts(hits, hits)
-    jaccard = shared / (np.add.outer(shared.diagonal(), shared.diagonal()) - shared)
+    ones = holds.astype(np.float32)
+    shared = ones @ ones.T
+    either = np.add.outer(shared.diagonal(), shared.diagonal()) - shared
     leaders: list[int] = []
     groups = []
-    for term in range(len(hits)):
-        alike = np.flatnonzero(jaccard[term, leaders] >= _SAME_GROUP_JACCARD)
-        if not len(alike):
+    for term, alike in enumerate((shared >= _SAME_GROUP_JACCARD * either).tolist()):
+        group = next((at for at, leader in enumerate(leaders) if alike[leader]), len(leaders))
+        if group == len(leaders):
             leaders.append(term)
-        groups.append(int(alike[0]) + 1 if len(alike) else len(leaders))
+        groups.append(group + 1)
     return groups

@@ -7,22 +7,12 @@ import numpy as np
 from core.genesets.builtin import BUILTIN, load_builtin
 from core.genesets.collection import Collection
 from core.genesets.mapping import map_genes
-from core.model import Bicluster, Indices
+from core.model import Bicluster, Found, Indices
+from core.scores.background import Background
+from core.scores.ease import ease_table
 from core.scores.gene_scores import gene_overlap, go_sig, tiger_sig, undefined
-from core.scores.sample_dif import match_types
+from core.scores.sample_dif import best_types, match_types
 from core.scores.scoring import Evaluation, Score, Scored, Scoring
-
-
-def select(found: Sequence[Bicluster], scoring: Scoring, cut: bool = True) -> list[int]:
-    """The positions of the biclusters that are scored: most samples first, ties as found."""
-    large = [
-        i
-        for i, bicluster in enumerate(found)
-        if len(bicluster.genes) >= scoring.min_genes
-        and len(bicluster.samples) >= scoring.min_samples
-    ]
-    large.sort(key=lambda i: -len(found[i].samples))
-    return large[: scoring.max_biclusters] if cut else large
 
 
 def evaluate(
@@ -45,7 +35,7 @@ def evaluate(
     cluster with the `gene_clusters` beside them.
     """
     clustering = tiled or gene_clusters is not None
-    kept = select(found, scoring, cut=not clustering)
+    kept = scoring.select(Found(list(found), tiled=clustering))
     result = _unscored(found, kept, scoring)
     _score_samples(result, found, types, clustering)
     if not kept:
@@ -74,7 +64,7 @@ def evaluate(
     for scored in result.kept:
         position = list_of.get(found[scored.bicluster].genes.tobytes())
         if position is not None and terms.best:
-            scored.go_p, scored.go_term = terms.best[position]
+            scored.go_p, scored.go_term, scored.go_as_small = terms.best[position]
         if position is not None and marked.p:
             scored.marker_p = marked.p[position]
     return result
@@ -131,18 +121,15 @@ def _score_samples(
     if unknown := sum(name is None for name in types):
         result.notes.append(f"SampleDif leaves out samples without a type ({unknown:,}).")
 
-    sample_sets = [found[row].samples for row in rows]
-    matching = match_types(sample_sets, types, names)
+    matching = match_types([found[row].samples for row in rows], types, names)
     result.rows, result.dice, result.matches = rows, matching.dice.tolist(), matching.matches
     result.sample_dif, result.sample_dif_all_types = (
         Score(value=matching.total / count, chance=matching.chance_total / count)
         for count in (len(matching.matches), len(names))
     )
-    row_of = _first_positions(sample_sets)
-    for scored in result.kept:
-        dice = matching.dice[row_of[found[scored.bicluster].samples.tobytes()]]
-        scored.dice = float(dice.max())
-        scored.best_type = names[dice.argmax()] if scored.dice else None
+    closest = best_types([found[one.bicluster].samples for one in result.kept], types, names)
+    for scored, best in zip(result.kept, closest, strict=True):
+        scored.best_type, scored.dice = best
 
 
 def _first_positions(sets: Iterable[Indices]) -> dict[bytes, int]:
@@ -158,6 +145,7 @@ def preload() -> None:
     genes = markers.genes[:100]
     for key in BUILTIN:
         map_genes(genes, None, load_builtin(key))
+    ease_table([np.arange(10, dtype=np.int32)], Background(genes, None, go))
     evaluate(
         [Bicluster(range(10), range(10))],
         genes=genes,

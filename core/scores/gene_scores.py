@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,17 +10,24 @@ from core.genesets.collection import Collection
 from core.genesets.mapping import GeneMapping, map_genes
 from core.model import Indices
 from core.scores.background import Background
-from core.scores.enrichment import best_terms
+from core.scores.enrichment import rank_terms, resample
 from core.scores.hypergeometric import log_tails
 from core.scores.recovery import shared_counts
-from core.scores.scoring import Score, Scoring
+from core.scores.resampling import adjusted_p
+from core.scores.scoring import TERMS_KEPT, Score, Scoring
+
+
+class BestTerm(NamedTuple):
+    adjusted_p: float
+    name: str | None
+    as_small: list[int]  # for this term and the next best
 
 
 @dataclass(frozen=True)
 class GoSig:
     score: Score
     notes: list[str]
-    best: list[tuple[float, str | None]] = field(default_factory=list)  # adjusted p, term name
+    best: list[BestTerm] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -49,13 +57,15 @@ def go_sig(
         f"GO-Sig tests {len(background.sets):,} terms against a background of the matrix's "
         f"{background.size:,} annotated genes, with {scoring.resamplings:,} resamplings."
     )
-    best = [
-        (float(t.adjusted_p[0]), go.names[background.sets[t.terms[0]]])
-        if len(t.terms)
-        else (1.0, None)
-        for t in best_terms(gene_lists, background, scoring.resamplings, top=1)
-    ]
-    possible = np.arange(1, scoring.resamplings + 2) / (scoring.resamplings + 1)
+    ranked = [rank_terms(rows, background, TERMS_KEPT) for rows in gene_lists]
+    best = []
+    for one, as_small in zip(
+        ranked, resample(ranked, background, scoring.resamplings), strict=True
+    ):
+        p = adjusted_p(as_small, scoring.resamplings).min(initial=1)
+        name = go.names[background.sets[one.terms[0]]] if len(one.terms) else None
+        best.append(BestTerm(float(p), name, as_small.tolist()))
+    possible = adjusted_p(np.arange(scoring.resamplings + 1), scoring.resamplings)
     level = float(np.mean(possible < scoring.cutoff))
     if not level:
         reason = (
@@ -63,7 +73,7 @@ def go_sig(
             f"{scoring.cutoff:g}. Raise the resamplings or the cutoff."
         )
         return GoSig(undefined(reason), notes, best)
-    share = sum(p < scoring.cutoff for p, _ in best) / len(best)
+    share = sum(one.adjusted_p < scoring.cutoff for one in best) / len(best)
     return GoSig(Score(value=share, chance=level), notes, best)
 
 

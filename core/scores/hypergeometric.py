@@ -1,6 +1,7 @@
 """The one-sided Fisher test, in logarithms so that the smallest p-values keep their order."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,7 @@ Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
 
+@lru_cache(maxsize=8)
 def log_factorials(largest: int) -> Floats:
     return gammaln(np.arange(1.0, largest + 2))
 
@@ -32,8 +34,19 @@ def _log_tails(cases: Counts, factorials: Floats) -> Floats:
 
 
 @kernel
+def log_exactly(hits: int, marked: int, drawn: int, factorials: Floats) -> float:
+    """Of a count that can occur. `factorials` goes up to the total number of genes."""
+    total = len(factorials) - 1
+    others, misses = total - marked, drawn - hits
+    return (
+        (factorials[marked] - factorials[hits] - factorials[marked - hits])
+        + (factorials[others] - factorials[misses] - factorials[others - misses])
+        - (factorials[total] - factorials[drawn] - factorials[total - drawn])
+    )
+
+
+@kernel
 def log_tail(hits: int, marked: int, drawn: int, factorials: Floats) -> float:
-    """`factorials` holds the log factorials up to the total number of genes."""
     total = len(factorials) - 1
     if hits <= max(0, marked + drawn - total):
         return 0.0
@@ -44,12 +57,7 @@ def log_tail(hits: int, marked: int, drawn: int, factorials: Floats) -> float:
     other_tail = hits * total <= marked * drawn
     if other_tail:
         hits, marked = drawn - hits + 1, total - marked
-    neither = total - marked - drawn
-    first = (
-        (factorials[marked] - factorials[hits] - factorials[marked - hits])
-        + (factorials[total - marked] - factorials[drawn - hits] - factorials[neither + hits])
-        - (factorials[total] - factorials[drawn] - factorials[total - drawn])
-    )
+    first, neither = log_exactly(hits, marked, drawn, factorials), total - marked - drawn
     term = series = 1.0
     while term > 1e-17:
         term *= (marked - hits) * (drawn - hits) / ((hits + 1) * (neither + hits + 1))
@@ -60,13 +68,13 @@ def log_tail(hits: int, marked: int, drawn: int, factorials: Floats) -> float:
 
 
 @kernel
-def fewest_hits(log_p: float, marked: int, drawn: int, factorials: Floats) -> int:
-    """The smallest count with a tail of at most `log_p`; one too many to draw if there is none."""
-    low, high = 0, min(marked, drawn) + 1
-    while low < high:
-        middle = (low + high) // 2
-        if log_tail(middle, marked, drawn, factorials) <= log_p:
-            high = middle
-        else:
-            low = middle + 1
-    return low
+def fill_tails(
+    tails: Floats, low: int, high: int, marked: int, drawn: int, factorials: Floats
+) -> None:
+    """Sets `tails[k]` to P(at least k) from `low` to `high`, a count that chance can reach."""
+    neither = len(factorials) - 1 - marked - drawn
+    tails[high] = math.exp(log_tail(high, marked, drawn, factorials))
+    exactly = math.exp(log_exactly(high, marked, drawn, factorials))
+    for hits in range(high, low, -1):
+        exactly *= hits * (neither + hits) / ((marked - hits + 1) * (drawn - hits + 1))
+        tails[hits - 1] = tails[hits] + exactly

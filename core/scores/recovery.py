@@ -1,6 +1,7 @@
 """Agreement between two sets of biclusters, by the Jaccard index of their cells."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,17 +9,34 @@ from numpy.typing import NDArray
 from core.model import Bicluster, Indices
 
 
+class Match(NamedTuple):
+    find: int
+    jaccard: float
+
+
+def distinct(sets: Sequence[Indices]) -> tuple[list[Indices], list[int]]:
+    """The different sets, in the order they first occur, and which of them each set is."""
+    place: dict[bytes, int] = {}
+    places = [place.setdefault(members.tobytes(), len(place)) for members in sets]
+    return list(dict(zip(places, sets, strict=True)).values()), places
+
+
 def shared_counts(first: Sequence[Indices], second: Sequence[Indices]) -> NDArray[np.float64]:
     """The size of the intersection of each set in `first` with each in `second`."""
-    width = 1 + max((int(members[-1]) for members in (*first, *second) if len(members)), default=0)
+    width = 1 + max((members.max() for members in (*first, *second) if len(members)), default=0)
 
-    def indicators(sets: Sequence[Indices]) -> NDArray[np.float32]:
-        table = np.zeros((len(sets), width), dtype=np.float32)
-        for row, members in zip(table, sets, strict=True):
-            row[members] = 1
-        return table
+    def packed(sets: Sequence[Indices]) -> NDArray[np.uint64]:
+        bits = np.empty((len(sets), width // 64 + 1), dtype=np.uint64)
+        for row, members in zip(bits, sets, strict=True):
+            present = np.zeros(64 * len(row), dtype=bool)
+            present[members] = True
+            row[:] = np.packbits(present).view(np.uint64)
+        return bits
 
-    return (indicators(first) @ indicators(second).T).astype(np.float64)
+    shared, others = np.empty((len(first), len(second))), packed(second)
+    for counts, row in zip(shared, packed(first), strict=True):
+        counts[:] = np.bitwise_count(others & row).sum(axis=1, dtype=np.uint32)
+    return shared
 
 
 def cell_jaccard(first: Sequence[Bicluster], second: Sequence[Bicluster]) -> NDArray[np.float64]:
@@ -38,11 +56,18 @@ def relevance(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> float:
     return recovery(found, truth)
 
 
-def consensus_score(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> float:
-    """The best one-to-one matching's total, over the larger count (Hochreiter et al., 2010)."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and needed only here
-
+def best_pairs(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> dict[int, Match]:
+    """Each true bicluster's find, if any: one to one, with the largest total Jaccard index."""
     if not truth or not found:
-        return 0.0
+        return {}
+    from scipy.optimize import linear_sum_assignment  # the web process does without
+
     jaccard = cell_jaccard(truth, found)
-    return float(jaccard[linear_sum_assignment(jaccard, maximize=True)].sum() / max(jaccard.shape))
+    pairs = zip(*linear_sum_assignment(jaccard, maximize=True), strict=True)
+    return {int(a): Match(int(b), float(jaccard[a, b])) for a, b in pairs if jaccard[a, b]}
+
+
+def consensus_score(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> float:
+    """The best pairs' total, over the larger count (Hochreiter et al., 2010)."""
+    total = sum(match.jaccard for match in best_pairs(truth, found).values())
+    return total / max(len(truth), len(found), 1)

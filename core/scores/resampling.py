@@ -12,54 +12,59 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from core.compiled import kernel
 from core.model import Indices
 from core.scores.background import Background
 from core.scores.bit_rows import WORDS, load, store, zeros
-from core.scores.hypergeometric import Counts, Floats, fewest_hits, log_factorials
+from core.scores.hypergeometric import Counts, Floats, fill_tails, log_factorials
 
 Bits = NDArray[np.uint64]
 
 LISTS = 64 * WORDS
 _DIGITS = 32
 _SEED = 2014
-_TIE = 1e-9  # equal p-values reached from different counts differ by rounding
+_TIE = 1e-7  # equal p-values reached from different counts differ by rounding
 
 
-def adjusted_p(
+def count_as_small(
     background: Background, sizes: Sequence[int], log_p: Sequence[Floats], resamplings: int
-) -> list[Floats]:
-    """Adjusts the log p-values `log_p[i]`, found for a list of `sizes[i]` background genes.
+) -> list[Counts]:
+    """For each of `log_p[i]`, how many random lists of `sizes[i]` genes have a p-value as small.
 
     A list's result does not depend on the other lists.
     """
-    total = background.size
     order = np.argsort(background.term_sizes, kind="stable")
     term_sizes, groups = np.unique(background.term_sizes[order], return_index=True)
-    groups = np.append(groups, len(order))
-    factorials = log_factorials(total)
-    needed = [_hits_needed(p, term_sizes, n, factorials) for p, n in zip(log_p, sizes, strict=True)]
+    terms = background.starts, background.members, order, np.append(groups, len(order))
+    factorials = log_factorials(background.size)
     lists_of = defaultdict(list)
     for i, size in enumerate(sizes):
         if len(log_p[i]):
             lists_of[size].append(i)
 
-    as_small = [np.zeros(len(p)) for p in log_p]
-    most = np.empty((len(term_sizes) * _DIGITS, WORDS), dtype=np.uint64)
+    counts = [np.zeros(len(p), dtype=np.int64) for p in log_p]
+    most = _table(len(term_sizes) * _DIGITS)
     for done in range(0, resamplings, LISTS):
-        draws = RandomLists(total, done)
+        draws = RandomLists(background.size, done)
         for size in sorted(lists_of, key=draws.steps_to):
-            _most_hits(
-                draws.of_size(size), background.starts, background.members, order, groups, most
-            )
+            _most_hits(draws.of_size(size), *terms, most)
+            by_bit = _smallest_p(most.view(np.uint8), term_sizes, size, factorials)
+            smallest = np.sort(by_bit.reshape(8, -1).T.ravel()[: resamplings - done])
             for i in lists_of[size]:
-                reached = np.unpackbits(
-                    _reached(most, term_sizes, needed[i]).view(np.uint8), axis=1
-                )
-                as_small[i] += reached[:, : resamplings - done].sum(axis=1)
-    return [(count + 1) / (resamplings + 1) for count in as_small]
+                counts[i] += np.searchsorted(smallest, np.exp(log_p[i] + _TIE), side="right")
+    return counts
+
+
+def adjusted_p(as_small: ArrayLike, resamplings: int) -> Floats:
+    return np.add(as_small, 1) / (resamplings + 1)
+
+
+def _table(rows: int) -> Bits:
+    """Zeros, starting on a cache line: a row that straddles lines takes far longer to load."""
+    words = np.zeros((rows + 1) * WORDS, dtype=np.uint64)
+    return words[-words.ctypes.data % 64 // 8 :][: rows * WORDS].reshape(rows, WORDS)
 
 
 class RandomLists:
@@ -67,7 +72,7 @@ class RandomLists:
 
     def __init__(self, total: int, batch: int) -> None:
         self._rng = np.random.default_rng([_SEED, batch])
-        self._bits = np.zeros((total, WORDS), dtype=np.uint64)
+        self._bits = _table(total)
         self._size = 0
 
     def steps_to(self, size: int) -> int:
@@ -77,7 +82,7 @@ class RandomLists:
     def of_size(self, size: int) -> Bits:
         _grow(self._bits, self.steps_to(size) - self._size, self._rng)
         self._size = self.steps_to(size)
-        return self._bits if size == self._size else ~self._bits
+        return self._bits if size == self._size else np.invert(self._bits, _table(len(self._bits)))
 
 
 @kernel
@@ -89,15 +94,6 @@ def _grow(bits: Bits, steps: int, rng: Generator) -> None:
             while bits[gene, word] & bit:
                 gene = int(rng.random() * len(bits))
             bits[gene, word] |= bit
-
-
-@kernel
-def _hits_needed(log_p: Floats, term_sizes: Counts, size: int, factorials: Floats) -> Counts:
-    needed = np.empty((len(log_p), len(term_sizes)), dtype=np.int64)
-    for i in range(len(log_p)):
-        for j in range(len(term_sizes)):
-            needed[i, j] = fewest_hits(log_p[i] + _TIE, term_sizes[j], size, factorials)
-    return needed
 
 
 @kernel
@@ -169,17 +165,25 @@ def _most_hits(
 
 
 @kernel
-def _reached(most: Bits, term_sizes: Counts, needed: Counts) -> Bits:
-    """For each row of `needed`, the lists that have that many hits in some group."""
-    reached = np.empty((len(needed), WORDS), dtype=np.uint64)
-    for i in range(len(needed)):
-        anywhere = zeros()
-        for group in range(len(term_sizes)):
-            if needed[i, group] <= term_sizes[group]:
-                enough = ~zeros()  # judged by the digits so far, lowest first
-                for d in range(_digits(term_sizes[group])):
-                    digit = load(most, group * _DIGITS + d)
-                    enough = enough & digit if needed[i, group] >> d & 1 else enough | digit
-                anywhere = anywhere | enough
-        store(reached, i, anywhere)
-    return reached
+def _smallest_p(
+    most: NDArray[np.uint8], term_sizes: Counts, size: int, factorials: Floats
+) -> Floats:
+    """Of each list: first those in each byte's lowest bit, then those in its next, and so on."""
+    smallest = np.ones(LISTS)
+    counts = np.empty(LISTS, dtype=np.uint32)
+    tails = np.empty(size + 1)
+    for group, marked in enumerate(term_sizes):
+        counts[:] = 0
+        for d in range(_digits(marked)):
+            digit, value = most[group * _DIGITS + d], np.uint32(1 << d)
+            for bit in range(8):
+                part, mask = counts[bit * len(digit) :], np.uint8(1 << bit)
+                for byte in range(len(digit)):
+                    part[byte] |= value if digit[byte] & mask else np.uint32(0)
+        low = high = counts[0]
+        for i in range(LISTS):
+            low, high = min(low, counts[i]), max(high, counts[i])
+        fill_tails(tails, int(low), int(high), marked, size, factorials)
+        for i in range(LISTS):
+            smallest[i] = min(smallest[i], tails[counts[i]])
+    return smallest

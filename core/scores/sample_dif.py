@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.model import Indices
+from core.model import Indices, Matrix
 from core.scores.hypergeometric import Counts, Floats
 
 _PERMUTATIONS = 200
@@ -24,16 +24,7 @@ class Matching:
 def match_types(
     sample_sets: Sequence[Indices], types: Sequence[str | None], names: Sequence[str]
 ) -> Matching:
-    """Samples of unknown type count neither for nor against a match."""
-    column = {name: i for i, name in enumerate(names)}
-    labels = np.array([column[name] for name in types if name is not None])
-    inside = np.zeros((len(sample_sets), len(types)), dtype=np.float32)
-    for line, samples in zip(inside, sample_sets, strict=True):
-        line[samples] = 1
-    inside = inside[:, [name is not None for name in types]]
-    sizes = np.add.outer(inside.sum(axis=1, dtype=np.float64), np.bincount(labels))
-    of_type = np.equal.outer(labels, np.arange(len(names))).astype(np.float32)
-
+    inside, of_type, sizes = _indicators(sample_sets, types, names)
     dice = 2 * (inside @ of_type) / sizes
     cells, totals = _greedy(dice[None].copy())
 
@@ -46,6 +37,31 @@ def match_types(
         chance.append(_greedy(2 * shared / sizes)[1])
     matches = [divmod(cell, len(names)) for cell in cells[0].tolist()]
     return Matching(dice, matches, float(totals[0]), float(np.concatenate(chance).mean()))
+
+
+def best_types(
+    sample_sets: Sequence[Indices], types: Sequence[str | None], names: Sequence[str]
+) -> list[tuple[str | None, float]]:
+    """Each set's closest type, if it has a sample of any, and their Dice score."""
+    inside, of_type, sizes = _indicators(sample_sets, types, names)
+    return [
+        (names[dice.argmax()] if dice.any() else None, float(dice.max()))
+        for dice in 2 * (inside @ of_type) / sizes
+    ]
+
+
+def _indicators(
+    sample_sets: Sequence[Indices], types: Sequence[str | None], names: Sequence[str]
+) -> tuple[Matrix, Matrix, Floats]:
+    """Sets × samples, samples × types and the summed sizes, without samples of unknown type."""
+    column = {name: i for i, name in enumerate(names)}
+    labels = np.array([column[name] for name in types if name is not None])
+    inside = np.zeros((len(sample_sets), len(types)), dtype=np.float32)
+    for line, samples in zip(inside, sample_sets, strict=True):
+        line[samples] = 1
+    inside = inside[:, [name is not None for name in types]]
+    of_type = np.equal.outer(labels, np.arange(len(names))).astype(np.float32)
+    return inside, of_type, np.add.outer(inside.sum(axis=1, dtype=np.float64), np.bincount(labels))
 
 
 def _greedy(tables: Floats) -> tuple[Counts, Floats]:

@@ -2,7 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from core.model import Params
+from core.model import Found, Params
+
+TERMS_KEPT = 10
 
 
 class Scoring(Params):
@@ -43,6 +45,17 @@ class Scoring(Params):
         "the number of terms tested.",
     )
 
+    def select(self, found: Found) -> list[int]:
+        """The positions of the biclusters that are scored: most samples first, ties as found."""
+        large = [
+            i
+            for i, one in enumerate(found.biclusters)
+            if len(one.genes) >= self.min_genes and len(one.samples) >= self.min_samples
+        ]
+        large.sort(key=lambda i: -len(found.biclusters[i].samples))
+        clustering = found.tiled or found.gene_clusters is not None
+        return large if clustering else large[: self.max_biclusters]
+
 
 class Score(BaseModel):
     value: float | None
@@ -60,6 +73,8 @@ class Scored(BaseModel):
     dice: float | None = None  # with `best_type`
     go_p: float | None = None  # of the best term, adjusted
     go_term: str | None = None  # its name
+    # For its TERMS_KEPT best terms, the random lists that did as well. An export reuses them.
+    go_as_small: list[int] = []
     marker_p: float | None = None
 
 
@@ -80,3 +95,8 @@ class Evaluation(BaseModel):
     # Of a clustering: how many distinct clusters were scored in place of its blocks.
     sample_clusters: int | None = None
     gene_clusters: int | None = None
+
+    @property
+    def real_matches(self) -> list[tuple[int, int]]:
+        """Without the leftovers that were paired although they share no sample."""
+        return [(row, column) for row, column in self.matches if self.dice[row][column]]

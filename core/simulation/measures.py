@@ -6,22 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.model import Bicluster, Indices
-from core.scores.recovery import cell_jaccard, consensus_score, recovery, relevance
-
-
-def matches(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> dict[int, int]:
-    """Each planted bicluster's find, if any: one to one, with the largest total cell Jaccard.
-
-    Best matches taken singly could give two planted biclusters the same find, which would then
-    count as one huge overlap.
-    """
-    from scipy.optimize import linear_sum_assignment  # the web process does without
-
-    if not truth or not found:
-        return {}
-    jaccard = cell_jaccard(truth, found)
-    pairs = zip(*linear_sum_assignment(jaccard, maximize=True), strict=True)
-    return {int(planted): int(find) for planted, find in pairs if jaccard[planted, find] > 0}
+from core.scores.recovery import best_pairs, consensus_score, recovery, relevance
 
 
 def measure(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> dict[str, float]:
@@ -29,7 +14,8 @@ def measure(truth: Sequence[Bicluster], found: Sequence[Bicluster]) -> dict[str,
     values: dict[str, float] = {"found": len(found), "right_count": len(found) == len(truth)}
     if not truth:
         return values
-    matched = {planted: found[find] for planted, find in matches(truth, found).items()}
+    # Best matches taken singly could share a find, which would count as one huge overlap.
+    matched = {planted: found[match.find] for planted, match in best_pairs(truth, found).items()}
     for side in ("genes", "samples"):
         shares = []
         for index, planted in enumerate(truth):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.model import Bicluster, Indices, Matrix
-from core.simulation.measures import matches
+from core.scores.recovery import best_pairs
 from core.simulation.scenario import Simulated
 
 # What covers a cell. Planted bicluster k, counting from 0, and its match are FIRST_PLANTED + k.
@@ -36,7 +36,7 @@ class Picture:
 
 def picture(simulated: Simulated, found: Sequence[Bicluster] = ()) -> Picture:
     matrix, truth = simulated
-    matched = {planted: found[find] for planted, find in matches(truth, found).items()}
+    matched = {planted: found[match.find] for planted, match in best_pairs(truth, found).items()}
     surplus = [one for one in found if one not in matched.values()]
     finds = [*matched.values(), *surplus]
     genes = _order(len(matrix), [b.genes for b in truth], [b.genes for b in finds])

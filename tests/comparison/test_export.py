@@ -25,7 +25,8 @@ TABLES = [
     "bicluster_scores.tsv",
     "enrichment.tsv",
 ]
-FILES = {*TABLES, "results.json", "report.html", "recipe.json"}
+FIGURES = ["scores.svg", "agreement.svg"]
+FILES = {*TABLES, *FIGURES, "results.json", "report.html", "recipe.json"}
 
 
 class Report(HTMLParser):
@@ -130,7 +131,7 @@ def test_the_command_repeats_an_analysis_with_every_kind_of_choice(lab, tmp_path
 
     assert [bool(biclusters) for biclusters, _ in outcomes(tmp_path)] == [True] * 3
     assert outcomes(repeated) == outcomes(tmp_path)
-    assert {path.name for path in repeated.iterdir()} == FILES
+    assert {path.name for path in repeated.iterdir()} == {*FILES, "running-times.svg"}
     for name in set(TABLES) - {"scores.tsv"}:  # which holds running times
         assert (repeated / name).read_bytes() == (tmp_path / name).read_bytes()
 

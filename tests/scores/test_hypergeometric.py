@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from core.scores.hypergeometric import fewest_hits, log_factorials, log_tails
+from core.scores.hypergeometric import fill_tails, log_factorials, log_tails
 
 
 def test_every_small_case_equals_exact_arithmetic():
@@ -29,8 +29,10 @@ def test_genome_sized_cases_agree_with_scipy_even_below_the_smallest_float():
     assert log_tails(hits, marked, drawn, 20_000) == pytest.approx(expected, abs=1e-8)
 
 
-@pytest.mark.parametrize("p", [1, 0.3, 1e-4, 1e-300])
-def test_fewest_hits_is_the_first_count_to_reach_the_p_value(p):
-    tails = hypergeom.sf(np.arange(32) - 1, 500, 40, 30)
+def test_a_range_of_tails_agrees_with_scipy():
+    tails = np.zeros(901)
 
-    assert fewest_hits(np.log(p), 40, 30, log_factorials(500)) == np.argmax(tails <= p)
+    fill_tails(tails, 100, 260, 4000, 900, log_factorials(20_000))
+
+    expected = hypergeom.sf(np.arange(99, 260), 20_000, 4000, 900)
+    assert tails[100:261] == pytest.approx(expected, rel=1e-9, abs=0)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import hypergeom
 
 from core.scores.background import Background
-from core.scores.resampling import LISTS, RandomLists, adjusted_p
+from core.scores.resampling import LISTS, RandomLists, adjusted_p, count_as_small
 from tests.scores.invented import GENES, collection_of, random_terms
 
 TOTAL = len(GENES)
@@ -11,7 +11,8 @@ TOTAL = len(GENES)
 
 def drawn(size, batch=0):
     """Genes × random lists."""
-    return np.unpackbits(RandomLists(TOTAL, batch).of_size(size).view(np.uint8), axis=1)
+    bits = RandomLists(TOTAL, batch).of_size(size)
+    return np.unpackbits(bits.view(np.uint8), axis=1, bitorder="little")
 
 
 @pytest.mark.parametrize("size", [0, 1, 30, 100, 101, 170, 200])
@@ -33,9 +34,9 @@ def test_equals_testing_every_term_in_every_random_list(seed, resamplings):
         smallest = np.take_along_axis(tails, hits, axis=1).min(axis=0)
         p = np.array([*smallest[:20], 1e-30, 1])  # values that occur, so that ties count
         asked.append(np.log(p))
-        expected.append((1 + (smallest <= p[:, None] * (1 + 1e-9)).sum(axis=1)) / (resamplings + 1))
+        expected.append((smallest <= p[:, None] * (1 + 1e-9)).sum(axis=1))
 
-    result = adjusted_p(Background(GENES, None, collection), sizes, asked, resamplings)
+    result = count_as_small(Background(GENES, None, collection), sizes, asked, resamplings)
 
     assert np.array_equal(result, expected)
 
@@ -45,9 +46,9 @@ def test_with_one_informative_term_the_adjusted_p_is_the_raw_p(size):
     background = Background(GENES, None, collection_of({"all": range(TOTAL), "some": range(50)}))
     raw = hypergeom.sf(size // 4 + np.arange(5), TOTAL, 50, size)
 
-    (adjusted,) = adjusted_p(background, [size], [np.log(raw)], 20_000)
+    (as_small,) = count_as_small(background, [size], [np.log(raw)], 20_000)
 
-    assert adjusted == pytest.approx(raw, abs=0.012)
+    assert adjusted_p(as_small, 20_000) == pytest.approx(raw, abs=0.012)
 
 
 def test_a_whole_background_counts_genes_that_are_in_no_set():

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from core.model import Bicluster
-from core.simulation.measures import matches, measure
+from core.scores.recovery import best_pairs
+from core.simulation.measures import measure
 from core.simulation.paper_tables import TABLE_1, TABLE_2
 from core.simulation.picture import FIRST_PLANTED, NOTHING, OVERLAP, SURPLUS, picture
 from core.simulation.scenario import Scenario, simulate
@@ -39,7 +40,7 @@ def test_one_find_that_covers_both_biclusters_matches_one_and_is_no_overlap():
 
 
 def test_a_find_without_a_planted_cell_is_no_match():
-    assert matches(TRUTH, [Bicluster(range(10), [8, 9])]) == {}
+    assert best_pairs(TRUTH, [Bicluster(range(10), [8, 9])]) == {}
 
 
 def test_finding_nothing_scores_zero_and_planting_nothing_has_no_scores():

@@ -1,36 +1,38 @@
 """Jobs that say what a run's biclusters are: their terms, their samples and their shape."""
 
+from typing import ClassVar
+
 from core.jobs.specs import Spec
+from core.model import Params
 
 
-class Enrich(Spec):
-    """The best terms of every bicluster, in one collection."""
+class GeneListTests(Params):
+    """Of every bicluster's genes, against one collection."""
 
-    kind = "enrichment"
-    derived = True
-    input_fields = ("run", "preparation", "gene_map", "uploaded")
+    derived: ClassVar[bool] = True
+    input_fields: ClassVar[tuple[str, ...]] = ("run", "preparation", "gene_map", "uploaded")
 
     run: str
     preparation: str
     gene_map: str | None
     builtin: str | None
     uploaded: str | None
+
+
+class Enrich(GeneListTests, Spec):
+    """Each bicluster's best terms."""
+
+    kind = "enrichment"
+
     resamplings: int
     whole_background: bool  # every gene of the matrix, as for marker sets
 
 
-class TabulateEase(Spec):
+class TabulateEase(GeneListTests, Spec):
     """The Plaid paper's Table 4."""
 
     kind = "ease table"
-    derived = True
-    input_fields = ("run", "preparation", "gene_map", "uploaded")
-
-    run: str
-    preparation: str
-    gene_map: str | None
-    builtin: str | None
-    uploaded: str | None
+    version = 2
 
 
 class Describe(Spec):

@@ -1,6 +1,5 @@
 """Agreement between runs, their consensus, and an analysis as files."""
 
-from collections.abc import Sequence
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -15,26 +14,13 @@ from core.methods.consensus import ConsensusParams, merge
 from core.model import Found
 from core.receipts import RunReceipt
 from core.scores.agreement import Agreement, agreement
-from core.scores.evaluate import select
-from core.scores.scoring import Scoring
 from core.store import contents
-from core.views import CollectionView
-
-
-def _agreement(runs: Sequence[Found], rule: Scoring, shape: tuple[int, ...]) -> Agreement:
-    kept = []
-    for run in runs:
-        clustering = run.tiled or run.gene_clusters is not None
-        biclusters = [run.biclusters[i] for i in select(run.biclusters, rule, cut=not clustering)]
-        clusters = [one for one in run.gene_clusters or [] if len(one) >= rule.min_genes]
-        kept.append(Found(biclusters, gene_clusters=clusters))
-    return agreement(kept, shape)
 
 
 @work.register
 def _compare(spec: specs.CompareRuns, bench: Bench) -> Agreement:
     runs = [contents.load_found(bench.files.of(run)) for run in spec.runs]
-    return _agreement(runs, spec.rule, bench.expression(spec.preparation).values.shape)
+    return agreement(runs, spec.rule, bench.expression(spec.preparation).values.shape)
 
 
 @work.register
@@ -63,15 +49,16 @@ def _export(spec: specs.Export, bench: Bench) -> ExportReceipt:
         else Found([])
         for run in analysis.runs
     }
-    views: list[CollectionView] = [yardstick.go, yardstick.markers]
-    collections = [
-        (view.title, bench.collection(view.id, None if view.builtin else view.state.id), markers)
-        for view, markers in zip(views, (False, True), strict=True)
+    go, markers = (
+        bench.collection(view.id, None if view.builtin else view.state.id)
         if view.state.finished
-    ]
+        else None
+        for view in (yardstick.go, yardstick.markers)
+    )
     agreeing = [found[run.position] for run in compared(analysis.runs)]
-    agreed = _agreement(agreeing, yardstick.chosen.scoring, expression.values.shape)
-    exported = Exported(analysis, spec.sources, expression, found, collections, agreed)
+    rule, shape = yardstick.chosen.scoring, expression.values.shape
+    agreed = agreement(agreeing, rule, shape) if len(agreeing) > 1 else None
+    exported = Exported(analysis, spec.sources, expression, found, go, markers, agreed)
     write_files(exported, bench.draft, bench.progress)
     paths = sorted(bench.draft.iterdir())
     if spec.zipped:

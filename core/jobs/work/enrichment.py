@@ -1,55 +1,54 @@
 """Enrichment and description of a run's biclusters."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from core.errors import UserError
 from core.jobs.specs import enrichment as specs
 from core.jobs.work import Bench, work
-from core.model import Expression, Indices
+from core.model import Indices
 from core.scores.associations import SampleTests
 from core.scores.background import Background
 from core.scores.describe import describe
 from core.scores.description import RunDescription
 from core.scores.ease import ease_table
-from core.scores.enrichment import enrich_against
-from core.scores.sample_dif import match_types
+from core.scores.enrichment import enrich
+from core.scores.recovery import distinct
+from core.scores.sample_dif import best_types
 from core.scores.terms import EaseTable, EnrichmentReceipt, ListEnrichment, TopTerm
 from core.store import contents
 from core.store.findings import save_findings
 
 
 def _gene_lists(
-    spec: specs.Enrich | specs.TabulateEase, bench: Bench
-) -> tuple[Expression, list[Indices], list[int]]:
-    """The matrix, the distinct gene lists, and which of them each bicluster has."""
+    spec: specs.GeneListTests, bench: Bench, *, whole: bool = False
+) -> tuple[list[Indices], list[int], Background, list[str]]:
+    """The distinct lists, which of them each bicluster has, their background and the gene ids."""
     biclusters = contents.load_found(bench.files.of(spec.run)).biclusters
     if not biclusters:
         raise UserError("No bicluster was found.")
-    distinct = {one.genes.tobytes(): one.genes for one in biclusters}
-    position = {key: index for index, key in enumerate(distinct)}
-    labelled = contents.load_labelled(bench.files, spec.preparation, None, spec.gene_map)
-    list_of = [position[one.genes.tobytes()] for one in biclusters]
-    return labelled.expression, list(distinct.values()), list_of
+    matrix = contents.load_labelled(bench.files, spec.preparation, None, spec.gene_map).expression
+    collection = bench.collection(spec.builtin, spec.uploaded)
+    background = Background(matrix.genes, matrix.symbols, collection, whole=whole)
+    if background.problem:
+        raise UserError(background.problem)
+    return *distinct([one.genes for one in biclusters]), background, matrix.genes
 
 
 @work.register
 def _enrich(spec: specs.Enrich, bench: Bench) -> EnrichmentReceipt:
-    expression, lists, list_of = _gene_lists(spec, bench)
-    collection = bench.collection(spec.builtin, spec.uploaded)
-    background = Background(
-        expression.genes, expression.symbols, collection, whole=spec.whole_background
-    )
-    enriched = enrich_against(lists, background, collection, spec.resamplings)
+    lists, list_of, background, genes = _gene_lists(spec, bench, whole=spec.whole_background)
     unknown = set(background.mapping.unmapped)
-    unmapped = np.array([gene in unknown for gene in expression.genes])
-    save_findings(
-        bench.draft,
-        (
-            ListEnrichment(terms=terms, unmapped=rows[unmapped[rows]].tolist())
-            for rows, terms in zip(lists, enriched, strict=True)
-        ),
-    )
-    top = [TopTerm(**vars(terms[0])) if terms else None for terms in enriched]
+    unmapped = np.array([gene in unknown for gene in genes])
+    top = []
+
+    def findings() -> Iterator[ListEnrichment]:
+        for rows, terms in zip(lists, enrich(lists, background, spec.resamplings), strict=True):
+            top.append(TopTerm(**vars(terms[0])) if terms else None)
+            yield ListEnrichment(terms=terms, unmapped=rows[unmapped[rows]].tolist())
+
+    save_findings(bench.draft, findings())
     return EnrichmentReceipt(
         background_size=background.size,
         terms_tested=len(background.sets),
@@ -61,10 +60,8 @@ def _enrich(spec: specs.Enrich, bench: Bench) -> EnrichmentReceipt:
 
 @work.register
 def _tabulate_ease(spec: specs.TabulateEase, bench: Bench) -> EaseTable:
-    expression, lists, list_of = _gene_lists(spec, bench)
-    collection = bench.collection(spec.builtin, spec.uploaded)
-    rows = ease_table(lists, expression.genes, expression.symbols, collection)
-    return EaseTable(gene_list_of=list_of, rows=rows)
+    lists, list_of, background, _ = _gene_lists(spec, bench)
+    return EaseTable(gene_list_of=list_of, rows=ease_table(lists, background))
 
 
 @work.register
@@ -81,9 +78,8 @@ def _describe(spec: specs.Describe, bench: Bench) -> RunDescription:
         bench.progress(done / len(biclusters))
     types = labelled.columns.get(spec.type_column or "", [])
     if biclusters and (names := sorted(set(filter(None, types)))):
-        table = match_types([one.samples for one in biclusters], types, names).dice
-        for description, dice in zip(described, table, strict=True):
-            description.dice = float(dice.max())
-            description.best_type = names[dice.argmax()] if dice.any() else None
+        closest = best_types([one.samples for one in biclusters], types, names)
+        for description, best in zip(described, closest, strict=True):
+            description.best_type, description.dice = best
     save_findings(bench.draft, associations)
     return RunDescription(biclusters=described)

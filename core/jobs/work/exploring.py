@@ -5,14 +5,13 @@ from core.experiments.stability import MOST_CHECKED, recurrence
 from core.jobs.specs import exploring as specs
 from core.jobs.work import Bench, work
 from core.model import Found
-from core.scores.evaluate import select
 from core.scores.scoring import Score, Scoring
 from core.store.contents import load_found
 from core.store.repeats import load_repeat, save_loyalty
 
 
 def _scored(found: Found, scoring: Scoring) -> list[int]:
-    return select(found.biclusters, scoring, cut=not found.tiled)[:MOST_FOLLOWED]
+    return scoring.select(found)[:MOST_FOLLOWED]
 
 
 @work.register

@@ -12,9 +12,9 @@ from core.methods.method import Method
 from core.methods.running import run_method
 from core.model import Params
 from core.receipts import Receipt
-from core.scores.recovery import cell_jaccard
+from core.scores.recovery import best_pairs
 from core.simulation import export
-from core.simulation.measures import matches, measure
+from core.simulation.measures import measure
 from core.simulation.picture import picture
 from core.simulation.scenario import simulate
 from core.simulation.tally import Tally, tally
@@ -50,16 +50,9 @@ def _repeat_replicate(spec: specs.RepeatReplicate, bench: Bench) -> ReplicateRec
     truth, found = simulated.truth, fit.biclusters
     picture(simulated, found).save(bench.draft)
     (bench.draft / export.TRUTH_FILE).write_text(export.truth_table(simulated))
-    planted = {find: index for index, find in matches(truth, found).items()}
-    finds = [
-        Find(
-            genes=len(one.genes),
-            samples=len(one.samples),
-            planted=planted.get(at),
-            jaccard=cell_jaccard([truth[planted[at]]], [one]).item() if at in planted else None,
-        )
-        for at, one in enumerate(found)
-    ]
+    finds = [Find(genes=len(one.genes), samples=len(one.samples)) for one in found]
+    for planted, (find, jaccard) in best_pairs(truth, found).items():
+        finds[find].planted, finds[find].jaccard = planted, jaccard
     return ReplicateReceipt(measures=measure(truth, found), finds=finds, stopped=fit.stopped)
 
 
