@@ -83,7 +83,7 @@ def _scores(analysis: AnalysisView) -> str:
     yardstick, rule = analysis.yardstick, analysis.yardstick.chosen.scoring
     how = {
         "sample_dif": "SampleDif matches biclusters with the sample types in the column "
-        f"“{yardstick.type_column}”, greedily and one to one, by the Dice overlap of their samples.",
+        f"“{yardstick.type_column}”, greedily and one to one, by their Dice overlap.",
         "go_sig": "GO-Sig is the share of biclusters enriched for a term of "
         f"{_collection(yardstick.go)}, by Fisher's one-sided test with Westfall–Young adjustment.",
         "tiger_sig": "TiGER-Sig is the share enriched for the pooled markers of the sample types "

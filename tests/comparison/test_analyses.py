@@ -13,6 +13,7 @@ from core.lab.search import Search
 from core.model import Bicluster, Found
 from core.preparation.recipe import Recipe
 from core.scores.agreement import agreement
+from core.scores.scoring import Scoring
 from tests.comparison.scenes import BOLD, GENES, SAMPLES, block, dataset, other_tool
 from tests.support.lab import analyse, finished, new_member, until, upload
 
@@ -98,7 +99,7 @@ def test_agreement_is_the_mean_best_dice_both_ways(seed):
     def best(these, those):
         return np.mean([max(2 * len(a & b) / (len(a) + len(b)) for b in those) for a in these])
 
-    agreed = agreement([*runs, runs[0]], (90, 40))
+    agreed = agreement([*runs, runs[0]], Scoring(min_samples=1), (90, 40))
 
     expected = (best(first, second) + best(second, first)) / 2
     assert agreed.genes.dice[0] == [None, pytest.approx(expected), 1]
