@@ -1,28 +1,25 @@
 """Settings, read from BICLAB_* environment variables."""
 
-import os
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
 from pydantic import Field, HttpUrl, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from core import machine
 from core.errors import UserError
 from core.model import Limits
 
+_MEGABYTES_PER_WORKER = 512
 _SERVERS = {  # the driver, and the schemes of its addresses
     "database_url": ("psycopg", ("postgresql", "postgres", "postgresql+psycopg")),
     "redis_url": ("redis", ("redis", "rediss", "unix")),
 }
 
 
-def _cores() -> int:
-    # A container or a batch system may allow fewer cores than the machine has.
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _workers() -> int:
+    return max(1, min(machine.cores(), machine.megabytes() // _MEGABYTES_PER_WORKER))
 
 
 class Settings(BaseSettings):
@@ -38,16 +35,14 @@ class Settings(BaseSettings):
     redis_url: str | None = Field(None, repr=False)
     web_processes: int = Field(2, ge=1)
     with_worker: bool = True
-    workers: int = Field(default_factory=_cores, ge=1)
+    workers: int = Field(default_factory=_workers, ge=1)
 
     max_upload_bytes: int = Field(Limits.upload_bytes, gt=0)
     max_unpacked_bytes: int = Field(Limits.unpacked_bytes, gt=0)
     max_cells: int = Field(Limits.cells, gt=0)
     max_samples: int = Field(Limits.samples, gt=0)
     job_seconds: float = Field(30 * 60, gt=0)
-    job_megabytes: int = Field(
-        default_factory=lambda: psutil.virtual_memory().total // 2 // 1024**2, gt=0
-    )
+    job_megabytes: int = Field(default_factory=lambda: machine.megabytes() // 2, gt=0)
     user_megabytes: int | None = Field(None, gt=0)
     max_sweep_runs: int = Field(2000, gt=0)
     compile_ahead: bool = True

@@ -14,7 +14,7 @@ from huey import Huey, RedisHuey, SqliteHuey
 from huey.serializer import JSONSerializer
 
 _LONGEST_WAIT = 2.0
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.05  # for calls from other processes
 _BLOCK_SECONDS = 0.25  # on Redis; a worker that is told to stop lingers this long
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,15 @@ class Bell:
         self._huey = _huey(f"biclab_{lane}", folder, redis_url)
         self._call = self._huey.task(name="ring")(lambda: None)
         self._listening = threading.Lock()
+        self._rung_here = threading.Event()
         self._out_of_order = False
 
+    def ring_here(self) -> None:
+        """Reaches only this process, but at once."""
+        self._rung_here.set()
+
     def ring(self) -> None:
+        self.ring_here()
         with self._tolerating_faults():
             if not self._huey.pending_count():
                 self._call()
@@ -42,7 +48,9 @@ class Bell:
                 with self._tolerating_faults():
                     if self._huey.dequeue():
                         return
-                stopping.wait(_LONGEST_WAIT if self._out_of_order else _POLL_SECONDS)
+                if self._rung_here.wait(_LONGEST_WAIT if self._out_of_order else _POLL_SECONDS):
+                    self._rung_here.clear()
+                    return
 
     @contextmanager
     def _tolerating_faults(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ def main(
 ) -> None:
     """Sends shares of progress down the pipe, any traceback as text, and then one Outcome."""
     follow_the_worker()
+    with suppress(OSError):  # if Linux must kill something for memory, let it not be the server
+        Path("/proc/self/oom_score_adj").write_text("1000")
     last_report = 0.0
 
     def progress(share: float) -> None:

@@ -6,12 +6,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 import psutil
 
 from core.jobs import processes
 from core.jobs.claims import Claim, Claims
+from core.jobs.crowding import Crowd
 from core.settings import Settings
 from core.status import Outcome, Status
 from core.store.database import Unavailable
@@ -24,26 +26,25 @@ _RETRY_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 
+class _Crowded(Exception):
+    """The job has to give its memory back for now."""
+
+
+@dataclass(frozen=True)
 class Supervisor:
-    def __init__(
-        self,
-        claims: Claims,
-        files: Files,
-        settings: Settings,
-        stopping: threading.Event,
-        fit_niceness: int,
-    ) -> None:
-        self._claims = claims
-        self._files = files
-        self._settings = settings
-        self._stopping = stopping
-        self._fit_niceness = fit_niceness
+    _claims: Claims
+    _files: Files
+    _settings: Settings
+    _crowd: Crowd
+    _stopping: threading.Event
+    _fit_niceness: int
 
     def run(self, claim: Claim) -> None:
         try:
-            self._run(claim)
+            with self._crowd.joined(claim.draft_name):
+                self._run_when_there_is_room(claim)
         except (EOFError, ConnectionError):  # the child, or the forkserver, went without a word
-            # A service manager may signal the child just before it signals this process.
+            # A closing terminal may signal the child just before it signals this process.
             if self._stopping.wait(_HEARTBEAT_SECONDS):
                 self._claims.put_back(claim)
             else:
@@ -54,6 +55,20 @@ class Supervisor:
             other = f"The server could not run it: {error.strerror}."
             outcome = Outcome(Status.FAILED, DISK_FULL if means_disk_full(error) else other)
             self._record(claim, lambda: self._claims.end(claim, outcome))
+
+    def _run_when_there_is_room(self, claim: Claim) -> None:
+        with suppress(_Crowded):
+            return self._run(claim)
+        log.info("%s waits for memory, and will start again", claim)
+        while self._crowd.behind_another(claim.draft_name):
+            if self._stopping.wait(_HEARTBEAT_SECONDS) or not self._beat(claim, 0):
+                return self._claims.put_back(claim)
+        return self._run(claim)
+
+    def _beat(self, claim: Claim, progress: float) -> bool:
+        with suppress(Unavailable):  # the job itself does not need the database
+            return self._claims.beat(claim, progress)
+        return True
 
     def _run(self, claim: Claim) -> None:
         job, limits = claim.job, self._settings.limits
@@ -107,24 +122,29 @@ class Supervisor:
                     progress = message
                 continue
             last_beat = time.monotonic()
-            with suppress(Unavailable):  # the job itself does not need the database
-                if not self._claims.beat(claim, progress):
-                    return None
-            if exceeded := self._exceeded(last_beat - began, pid):
+            if not self._beat(claim, progress):
+                return None
+            megabytes = _megabytes(pid)
+            if exceeded := self._exceeded(last_beat - began, megabytes):
                 return exceeded
+            if self._crowd.must_give_way(claim.draft_name, megabytes):
+                raise _Crowded
         return None
 
-    def _exceeded(self, seconds: float, pid: int | None) -> Outcome | None:
+    def _exceeded(self, seconds: float, megabytes: float) -> Outcome | None:
         advice = "Keep fewer genes in the preparation, or ask for a higher limit"
         if seconds > self._settings.job_seconds:
             limit = duration(self._settings.job_seconds)
             message = f"Stopped at the time limit of {limit}. {advice} (BICLAB_JOB_SECONDS)."
             return Outcome(Status.TIMED_OUT, message)
-        with suppress(psutil.NoSuchProcess):
-            if psutil.Process(pid).memory_info().rss > self._settings.job_megabytes * 1024**2:
-                limit = f"{self._settings.job_megabytes:,} MB"
-                message = (
-                    f"Stopped at the memory limit of {limit}. {advice} (BICLAB_JOB_MEGABYTES)."
-                )
-                return Outcome(Status.FAILED, message)
+        if megabytes > self._settings.job_megabytes:
+            limit = f"{self._settings.job_megabytes:,} MB"
+            message = f"Stopped at the memory limit of {limit}. {advice} (BICLAB_JOB_MEGABYTES)."
+            return Outcome(Status.FAILED, message)
         return None
+
+
+def _megabytes(pid: int | None) -> float:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).memory_info().rss / 1024**2
+    return 0

@@ -8,6 +8,7 @@ from functools import partial
 
 from core.jobs import processes
 from core.jobs.claims import Claims
+from core.jobs.crowding import Crowd
 from core.jobs.queue import Queue
 from core.jobs.roster import RosterEntry
 from core.jobs.specs import Lane
@@ -16,7 +17,7 @@ from core.settings import Settings
 from core.store.cleanup import clean_up
 from core.store.database import Unavailable
 
-_RECOVER_SECONDS = 0.5
+_RECOVER_SECONDS = 1.0
 _ROSTER_SECONDS = 3.0
 _CLEAN_SECONDS = 3600.0
 
@@ -32,12 +33,14 @@ def working(queue: Queue, settings: Settings, fit_niceness: int = 0) -> Iterator
     processes.wait_for_forkserver()
     stopping = threading.Event()
     claims = Claims(queue)
-    supervisor = Supervisor(claims, queue.store.files, settings, stopping, fit_niceness)
+    sizes: dict[Lane, int] = {"fits": settings.workers, "quick": max(2, settings.workers // 2)}
+    crowd = Crowd(sum(sizes.values()))
+    supervisor = Supervisor(claims, queue.store.files, settings, crowd, stopping, fit_niceness)
     entry = RosterEntry(queue.store, settings.workers)
 
     def drain(lane: Lane) -> None:
         while not stopping.is_set() and (claim := claims.take(lane)):
-            queue.bells[lane].ring()  # there may be more
+            claims.wake_workers()  # there may be more
             supervisor.run(claim)
             claims.wake_workers()
 
@@ -50,7 +53,6 @@ def working(queue: Queue, settings: Settings, fit_niceness: int = 0) -> Iterator
         partial(clean_up, queue.store): _CLEAN_SECONDS,
     }
     threads = [repeat(chore, partial(stopping.wait, pause)) for chore, pause in chores.items()]
-    sizes: dict[Lane, int] = {"fits": settings.workers, "quick": max(2, settings.workers // 2)}
     for lane, size in sizes.items():
         listen = partial(queue.bells[lane].wait, stopping)
         threads += [repeat(partial(drain, lane), listen) for _ in range(size)]
@@ -60,6 +62,8 @@ def working(queue: Queue, settings: Settings, fit_niceness: int = 0) -> Iterator
         yield
     finally:
         stopping.set()
+        for bell in queue.bells.values():
+            bell.ring_here()
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join()
         with suppress(Unavailable):

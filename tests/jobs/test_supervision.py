@@ -5,12 +5,13 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
+from core import machine
 from core.errors import UserError
 from core.jobs.worker import working
 from core.status import Status
 from core.store import contents
 from core.store.files import DISK_FULL, means_disk_full
-from tests.jobs.scenes import Scene, all_end, process_of
+from tests.jobs.scenes import Scene, alive, all_end, process_of
 from tests.support.lab import analyse, read, small_dataset, until, upload
 from tests.support.tables import annotation_text
 
@@ -118,6 +119,29 @@ def test_a_limit_ends_the_process_with_a_message_that_names_it(
     assert (job.status, job.attempt) == (status, 1)
     assert words in job.message
     assert f"BICLAB_{next(iter(limit)).upper()}" in job.message
+
+
+def test_when_memory_runs_short_a_later_run_waits_for_an_earlier_one(
+    new_site, job_log, monkeypatch
+):
+    site = new_site(workers=2)
+    monkeypatch.setattr(machine, "megabytes", lambda: 8)  # so every job counts as large
+    monkeypatch.setattr(machine, "share_of_memory_in_use", lambda: 0.0)
+    with working(site.queue, site.settings):
+        scenes = [Scene(site), Scene(site)]
+        gates = [scene.hold_fits() for scene in scenes]
+        fits = [scene.fit() for scene in scenes]
+        processes = [process_of(fit, job_log) for fit in fits]
+
+        monkeypatch.setattr(machine, "share_of_memory_in_use", lambda: 0.99)
+        until(lambda: "waits for memory" in job_log())
+
+        assert sorted(map(alive, processes)) == [False, True]
+        assert job_log().count("(run of isa)") == 3  # two starts and one wait
+        for gate in gates:
+            gate.open()
+        jobs = [scenes[0].ended(fit) for fit in fits]
+    assert [(job.status, job.interruptions) for job in jobs] == [(Status.FINISHED, 0)] * 2
 
 
 def test_stopping_a_worker_does_not_use_up_a_runs_second_chance(new_site, job_log):
