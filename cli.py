@@ -1,10 +1,12 @@
 """The `biclab` command. Commands import what they need themselves, so that --help is instant."""
 
 import argparse
+import gc
 import importlib
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 
@@ -144,24 +146,42 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    module, name = options.handler
+def _handler(module: str, name: str) -> Callable[[argparse.Namespace], int | None]:
     if name in ("worker", "run", "score", "simulate"):
         from core.jobs.processes import start_forkserver
 
         start_forkserver()
+    gc.disable()  # importing makes many objects and little rubbish
+    handler = getattr(importlib.import_module(f"core.commands.{module}"), name)
+    gc.freeze()
+    gc.enable()
+    return handler
+
+
+def _run(options: argparse.Namespace) -> int:
+    handler = _handler(*options.handler)
     from core.errors import UserError
 
     try:
-        return getattr(importlib.import_module(f"core.commands.{module}"), name)(options) or 0
+        return handler(options) or 0
     except BrokenPipeError:  # the output went to a reader that has had enough, such as `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except (UserError, OSError) as error:
+    except UserError as error:
         print(f"biclab: {error}", file=sys.stderr)
-        return 1
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else error
+        print(f"biclab: {cause}", file=sys.stderr)
+    return 1
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    # A batch system's request to stop must not leave the temporary folder behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(options)
     except KeyboardInterrupt:
+        print("biclab: Stopped.", file=sys.stderr)
         return 130
 
 

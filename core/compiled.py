@@ -81,6 +81,21 @@ def start_numba() -> None:
 
 
 @contextmanager
+def announcing_compilation(message: str) -> Iterator[None]:
+    """Prints the message once, if the block calls a kernel that is not in the cache."""
+    from numba.core import event
+
+    class Announce(event.RecordingListener):
+        def on_start(self, started: Any) -> None:
+            if not self.buffer:
+                print(message, flush=True)
+            super().on_start(started)
+
+    with event.install_listener("numba:compile", Announce()):
+        yield
+
+
+@contextmanager
 def stopwatch() -> Iterator[Elapsed]:
     """Times a block, pausing while Numba compiles or loads cached code."""
     from numba.core import event

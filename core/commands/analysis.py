@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from core.commands.options import answers_from, pairs, reading, settings_from
+from core.commands.output import adding_to, check_writable
 from core.data.examples import EXAMPLES
 from core.errors import Ambiguous, UserError
 from core.experiments.design import Yardstick, parse_settings, plan
@@ -30,6 +31,7 @@ def run(options: Namespace) -> int:
     settings = [setting for text in specs for setting in parse_settings(text)]
     plan(settings, options.preset, type_count=0)  # a typing error should not wait for the import
     recipe = _recipe(options)
+    check_writable(options.out)
     with batch.temporary_lab(settings_from(options)) as lab:
         dataset_id, yardstick = _import(lab, options)
         analysis_id = lab.analyses.launch(
@@ -40,9 +42,16 @@ def run(options: Namespace) -> int:
             seed=options.seed,
             yardstick=yardstick,
         )
-        analysis = batch.finish(lab, analysis_id, _report)
-        if merging:
-            analysis = _merged(lab, analysis)
+        try:
+            analysis = batch.finish(lab, analysis_id, _report)
+            if merging:
+                analysis = _merged(lab, analysis)
+        except KeyboardInterrupt:
+            lab.experiments.cancel(analysis_id)
+            if any(run.fit.result for run in lab.analyses.get(analysis_id).runs):
+                print("\nWriting the runs that have finished. Ctrl-C again drops them.", flush=True)
+                _write(lab, batch.finish(lab, analysis_id), options)
+            raise
         return _write(lab, analysis, options)
 
 
@@ -52,20 +61,21 @@ def _merged(lab: Lab, analysis: AnalysisView) -> AnalysisView:
     except UserError as error:  # the fits are still worth writing
         print(f"biclab: {error}", file=sys.stderr)
         return analysis
-    analysis = batch.finish(lab, analysis.id, lambda run: None)
+    analysis = batch.finish(lab, analysis.id)
     _report(analysis.runs[-1])
     return analysis
 
 
 def score(options: Namespace) -> int:
     recipe = _recipe(options)
+    check_writable(options.out)
     with batch.temporary_lab(settings_from(options)) as lab:
         upload = lab.uploads.link(options.biclusters)
         dataset_id, yardstick = _import(lab, options)
         analysis_id = lab.analyses.score_file(
             dataset_id, upload, recipe=recipe, yardstick=yardstick
         )
-        analysis = batch.finish(lab, analysis_id, lambda run: None)
+        analysis = batch.finish(lab, analysis_id)
         for run in analysis.runs:
             _require(run.fit.state, options.biclusters.name)
         return _write(lab, analysis, options)
@@ -122,7 +132,6 @@ def _import(lab: Lab, options: Namespace) -> tuple[str, Yardstick]:
             collection = batch.import_collection(lab, paths)
             _require(collection.state, collection.title)
             collections[field] = collection.id
-    options.out.mkdir(parents=True, exist_ok=True)
     return dataset.id, Yardstick(scoring=scoring, marker_sets=marker_sets, **collections)
 
 
@@ -134,7 +143,8 @@ def _report(run: RunView) -> None:
 
 
 def _write(lab: Lab, analysis: AnalysisView, options: Namespace) -> int:
-    Exports(lab.access).write(analysis.id, options.out)
+    with adding_to(options.out) as folder:
+        Exports(lab.access).write(analysis.id, folder)
     width = max(len("Method"), *(len(run.label) for run in analysis.runs))
     row = f"{{:<{width}}} {{:>6}} {{:>5}} {{:>10}} {{:>10}} {{:>7}} {{:>10}} {{:>10}}".format
     print(

@@ -9,7 +9,7 @@ import numpy as np
 from core.commands.options import answers_from, reading, settings_from
 from core.formats.annotation import read_annotation
 from core.formats.matrix import read_matrix
-from core.lab.uploads import check_file
+from core.lab.file_checks import check_file
 from core.wording import counted
 
 

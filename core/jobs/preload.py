@@ -3,18 +3,36 @@
 Nothing here may start threads: a fork would inherit their locks and not the threads.
 """
 
+import atexit
 import gc
+import os
+from importlib import import_module
 
-import core.jobs.child  # noqa: F401
-from core.compiled import start_numba
-from core.methods.running import import_libraries
-from core.scores.evaluate import preload
+_COMPILING = (
+    "Compiling BicLab's code for this computer. This happens once, "
+    "and each method's first run takes some seconds longer too."
+)
 
-start_numba()
-import_libraries()
-preload()
-gc.freeze()  # or each child's first collection would copy every inherited page
+
+def _warm_up() -> None:
+    from core.compiled import announcing_compilation, start_numba
+    from core.methods.running import import_libraries
+    from core.scores.evaluate import preload
+
+    for name in ("core.jobs.child", "core.jobs.processes", "multiprocessing.popen_forkserver"):
+        import_module(name)
+    start_numba()
+    import_libraries()
+    with announcing_compilation(_COMPILING):
+        preload()
 
 
 def main() -> None:
     """Being forked at all shows that the imports are done."""
+
+
+gc.disable()  # importing makes many objects and little rubbish
+_warm_up()
+gc.freeze()  # or each child's first collection would copy every inherited page
+gc.enable()
+atexit.register(os._exit, 0)  # a tidy exit is slow, and holds the command's output open

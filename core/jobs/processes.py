@@ -7,13 +7,14 @@ import multiprocessing.connection
 import multiprocessing.forkserver
 import os
 import shutil
+import signal
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
-
-from core.errors import UserError
 
 _context = multiprocessing.get_context("forkserver")
 # Threads that start and reap forkserver children at once read each other's exit codes.
@@ -36,7 +37,18 @@ def start_forkserver() -> None:
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     _ensure_somewhere_to_compile()
     _context.set_forkserver_preload(["core.jobs.preload"])
-    multiprocessing.forkserver.ensure_running()
+    with children_ignoring(signal.SIGINT), children_ignoring(signal.SIGTERM):
+        multiprocessing.forkserver.ensure_running()
+
+
+@contextmanager
+def children_ignoring(stop: signal.Signals) -> Iterator[None]:
+    """Ctrl-C and batch systems signal a whole group, but it is the parent that stops a child."""
+    handler = signal.signal(stop, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(stop, handler)
 
 
 def _ensure_somewhere_to_compile() -> None:
@@ -49,6 +61,8 @@ def _ensure_somewhere_to_compile() -> None:
 
 def wait_for_forkserver() -> None:
     """A job taken before this returns could miss its first heartbeats."""
+    from core.errors import UserError  # which loads NumPy, and would delay `start_forkserver`
+
     try:
         end(start("core.jobs.preload"))
     except (EOFError, ConnectionError):

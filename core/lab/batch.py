@@ -1,7 +1,6 @@
 """A lab that lasts for one command, so that the command line runs the pages' own code."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from core.lab.lab import Lab, Site
 from core.settings import Settings
 from core.views import AnalysisView, CollectionView, DatasetView, RunView
 
-_POLL_SECONDS = 0.03
+_LONGEST_WAIT = 1.0
 
 
 @contextmanager
@@ -41,20 +40,21 @@ def import_dataset(
     if probes:
         lab.datasets.name_probes(dataset_id, probes)
     while (dataset := lab.datasets.get(dataset_id)).reading:
-        time.sleep(_POLL_SECONDS)
+        _await_a_job(lab)
     return dataset
 
 
 def import_collection(lab: Lab, paths: Sequence[Path]) -> CollectionView:
     collection_id = lab.collections.add([lab.uploads.link(path) for path in paths])
     while (collection := lab.collections.get(collection_id)).state.active:
-        time.sleep(_POLL_SECONDS)
+        _await_a_job(lab)
     return collection
 
 
-def finish(lab: Lab, analysis_id: str, on_done: Callable[[RunView], None]) -> AnalysisView:
+def finish(
+    lab: Lab, analysis_id: str, on_done: Callable[[RunView], None] = lambda run: None
+) -> AnalysisView:
     reported: set[int] = set()
-    began = time.monotonic()
     while True:
         analysis = lab.analyses.get(analysis_id)
         preparation = analysis.preparation.state
@@ -66,5 +66,11 @@ def finish(lab: Lab, analysis_id: str, on_done: Callable[[RunView], None]) -> An
                 on_done(run)
         if not analysis.active:
             return analysis
-        # Looking often would take a noticeable share of a core from long runs.
-        time.sleep(min(0.3, _POLL_SECONDS + (time.monotonic() - began) / 50))
+        _await_a_job(lab)
+
+
+def _await_a_job(lab: Lab) -> None:
+    """Returns as soon as one has ended since the last call."""
+    ended = lab.access.queue.job_ended
+    ended.wait(_LONGEST_WAIT)
+    ended.clear()

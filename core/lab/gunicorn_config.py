@@ -11,9 +11,11 @@ loglevel = "warning"
 graceful_timeout = 3
 control_socket_disable = True
 
+gc.disable()  # importing makes many objects and little rubbish
 start_log()
 follow_serve()
 
 
 def when_ready(_: object) -> None:
     gc.freeze()  # or full collections would stall requests, and copy every inherited page
+    gc.enable()

@@ -44,7 +44,7 @@ def work_until_stopped(settings: Settings) -> None:
             compiler = processes.start("core.jobs.compile_ahead", niceness=19)
         log.info("Running up to %s at a time", counted(settings.workers, "fit"))
         while not stop.is_set():
-            time.sleep(0.1)
+            time.sleep(0.2)
         if compiler:
             processes.end(compiler)
 
@@ -60,7 +60,8 @@ class _Service:
 
     def start(self) -> None:
         command = [sys.executable, "-m", *self.arguments]
-        self.process = subprocess.Popen(command, pass_fds=self.inherited)
+        with processes.children_ignoring(signal.SIGINT):
+            self.process = subprocess.Popen(command, pass_fds=self.inherited)
         self.started = time.monotonic()
 
     def restart(self) -> None:

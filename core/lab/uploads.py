@@ -1,7 +1,6 @@
 """Takes files in, as they are. Reading them is a job."""
 
 import errno
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -11,12 +10,11 @@ from core.jobs.queue import new_job
 from core.jobs.specs.imports import Upload
 from core.lab.access import Access
 from core.lab.disk import Disk
+from core.lab.file_checks import check_file, refuse_past_limit
 from core.lab.names import printable
-from core.settings import Settings
 from core.status import Status
 from core.store.files import flush, stored_bytes
 from core.store.tables import Job, new_id
-from core.wording import too_large
 
 _BLOCK_BYTES = 1024**2
 _LONGEST_NAME = 200
@@ -36,7 +34,7 @@ class Uploads:
         room = disk.room()
 
         def allow(length: int) -> None:
-            _refuse_past_limit(length, self._access.settings)
+            refuse_past_limit(length, self._access.settings)
             if length > room:
                 raise disk.over_quota()
 
@@ -83,16 +81,3 @@ class Uploads:
                 raise UserError("The server's disk is full, so the file was not stored.") from error
             raise
         return job.id
-
-
-def check_file(path: Path, settings: Settings) -> None:
-    if not path.is_file():
-        raise UserError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-    if not os.access(path, os.R_OK):
-        raise UserError(f"You have no permission to read {path}.")
-    _refuse_past_limit(path.stat().st_size, settings)
-
-
-def _refuse_past_limit(size: int, settings: Settings) -> None:
-    if size > settings.max_upload_bytes:
-        raise UserError(too_large(settings.max_upload_bytes))

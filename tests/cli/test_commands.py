@@ -1,11 +1,15 @@
 import gzip
 import json
+import os
 import re
+import signal
+from subprocess import PIPE, Popen
 
 import pytest
 
 from core.methods.catalogue import CATALOGUE
-from tests.support.server import biclab
+from tests.support.lab import ENDLESS
+from tests.support.server import BICLAB, biclab
 from tests.support.tables import SAMPLES, annotation_text, markers_text, matrix_text
 
 
@@ -69,6 +73,35 @@ def test_a_failed_run_is_listed_with_its_reason(files, tmp_path):
     assert set(run["scores"].values()) == {None}
 
 
+def test_files_in_the_way_of_the_results_are_set_aside(files, tmp_path):
+    for name in ("results.json", "notes.txt"):
+        (tmp_path / name).write_text("mine")
+
+    done = biclab("run", "m.csv.gz", "--method", "kmeans", "--out", tmp_path, cwd=files)
+
+    assert results(tmp_path) and "earlier-1" in done.stdout
+    assert (tmp_path / "earlier-1/results.json").read_text() == "mine"
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "terminate"])
+def test_stopping_midway_keeps_the_finished_runs_and_leaves_no_rubbish(tmp_path, stop):
+    (scratch := tmp_path / "scratch").mkdir()
+    methods = ["--method", "kmeans", "--method", ENDLESS, "--workers", "1"]
+    command = [*BICLAB, "run", "example:seven_tissues.tsv.gz", *methods, "--out", tmp_path]
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with Popen(
+        command, env=environment, stdout=PIPE, stderr=PIPE, text=True, start_new_session=True
+    ) as process:
+        next(line for line in process.stdout if "finished" in line)
+
+        os.killpg(process.pid, stop)
+
+        assert (process.communicate()[1], process.returncode) == ("biclab: Stopped.\n", 130)
+    assert [run["status"] for run in results(tmp_path)] == ["finished", "cancelled"]
+    assert not list(scratch.iterdir())
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -77,6 +110,8 @@ def test_a_failed_run_is_listed_with_its_reason(files, tmp_path):
         ("run m.csv.gz --method isa --as-is --top-genes 5 --out o", "--as-is skips preparation"),
         ("run m.csv.gz --method isa --workers 0 --out o", "workers"),
         ("run m.csv.gz --method isa --annotation own.gmt --out o", "own.gmt: "),
+        ("run m.csv.gz --method isa --out types.tsv/o", "--out needs a folder"),
+        ("run m.csv.gz --method isa --recipe absent --out o", "absent: No such file"),
         ("score m.csv.gz types.tsv --out o", "types.tsv: Line 1"),
         ("inspect m.csv.gz --annotation types.tsv --type-column tissue", "batch"),
         ("user list --data absent", "no data folder"),
