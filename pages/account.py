@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from flask_login import current_user
 
 from components import links
-from components.blocks import card, heading, link_button, row, stack
+from components.blocks import card, columns, heading, link_button, row, stack
 from core.errors import UserError
 from core.lab.accounts import SHORTEST_PASSWORD
 from core.wording import file_size
@@ -48,7 +48,7 @@ def _body() -> Component:
     )
     about = "Changing it signs you out everywhere else."
     if not person.has_password:
-        about = "Set one to sign in from other computers, without the link that the server prints."
+        about = "Set one before you sign out. Without it you need a new link to come back."
     admin = [
         link_button(title, links.to(path))
         for title, path in (("Members", "/members"), ("Server", "/server"))
@@ -59,9 +59,13 @@ def _body() -> Component:
     used += f" of your quota of {file_size(disk.quota)}." if disk.quota else "."
     return stack(
         heading("Account", f"You are signed in as {person.name}.", actions=[*admin, sign_out]),
-        card("Password", fields, about=about),
-        card(
-            "Disk", html.P(used), about="The lists of datasets and analyses show what each takes."
+        columns(
+            card("Password", fields, about=about),
+            card(
+                "Disk",
+                html.P(used),
+                about="The lists of datasets and analyses show what each takes.",
+            ),
         ),
     )
 
@@ -69,12 +73,15 @@ def _body() -> Component:
 @callback(
     Output("account", "children"),
     Input("save-password", "n_clicks"),
+    Input("repeated-password", "n_submit"),
     State("current-password", "value"),
     State("new-password", "value"),
     State("repeated-password", "value"),
     prevent_initial_call=True,
 )
-def save_password(_: int, current: str | None, new: str | None, repeated: str | None) -> Component:
+def save_password(
+    _: int, __: int, current: str | None, new: str | None, repeated: str | None
+) -> Component:
     clicked()
     if new != repeated:
         raise UserError("The two new passwords differ.")

@@ -1,5 +1,7 @@
 """An administrator's list of accounts."""
 
+from urllib.parse import urlsplit
+
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, dcc, html
 from dash.development.base_component import Component
@@ -13,6 +15,11 @@ from core.lab.members import Member, Members
 from core.wording import file_size
 from pages.common import clicked, current_site, page, redraw, redrawn
 
+_ONLY_HERE = (
+    "This address opens only on the server's own computer. "
+    "The manual's “Running a lab server” says how others can reach it."
+)
+
 
 def _members() -> Members:
     return Members(current_site().store, current_user.person)
@@ -21,7 +28,9 @@ def _members() -> Members:
 @page("/members", "Members")
 def layout() -> Component:
     invitation = row(
-        dmc.TextInput(id="invitee", placeholder="Account name", **{"aria-label": "Account name"}),
+        dmc.TextInput(
+            id="invitee", placeholder="Account name", w=360, **{"aria-label": "Account name"}
+        ),
         dmc.Checkbox(id="invitee-is-admin", label="Administrator", mx="xs"),
         dmc.Button("Invite", id="invite"),
     )
@@ -37,7 +46,7 @@ def _table() -> Component:
     rows = [
         [
             member.person.name,
-            "administrator" if member.person.is_admin else "member",
+            member.role,
             member.standing,
             file_size(member.stored_bytes),
             None if member.person.id == current_user.person.id else _actions(member),
@@ -51,13 +60,12 @@ def _actions(member: Member) -> Component:
     name = member.person.name
     if member.person.disabled:
         return small_button("Enable", {"member": name, "action": "enable"})
-    ends = f"This signs {name} out everywhere"
+    reset = {"member": name, "action": "reset"}
+    ends = "This signs them out everywhere"
     return row(
-        confirmed_button(
-            "Reset password",
-            f"{ends}, and gives you a link to send.",
-            {"member": name, "action": "reset"},
-        ),
+        confirmed_button("Reset password", f"{ends}, and gives you a link to send.", reset)
+        if member.person.has_password
+        else small_button("New link", reset),
         confirmed_button(
             "Disable", f"{ends}. Their work stays.", {"member": name, "action": "disable"}
         ),
@@ -67,11 +75,13 @@ def _actions(member: Member) -> Component:
 
 def _link(name: str, token: str) -> Component:
     address = current_site().settings.public_url or request.url_root
+    local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
     link = f"{address.rstrip('/')}/join/{token}"
     return html.Div(
         [
             hint(f"Send {name} this link to choose a password. It works once, within a week."),
             row(html.Code(link), dcc.Clipboard(content=link, title="Copy the link")),
+            hint(_ONLY_HERE) if local else None,
         ]
     )
 
@@ -81,16 +91,18 @@ redrawn("members", None, _table)
 
 @callback(
     Output("one-use-link", "children"),
+    Output("invitee", "value"),
+    Output("invitee-is-admin", "checked"),
     Input("invite", "n_clicks"),
     Input("invitee", "n_submit"),
     State("invitee", "value"),
     State("invitee-is-admin", "checked"),
     prevent_initial_call=True,
 )
-def invite(_: int, __: int, name: str | None, is_admin: bool | None) -> Component:
+def invite(_: int, __: int, name: str | None, is_admin: bool | None) -> tuple[Component, str, bool]:
     token = _members().invite(name or "", is_admin=bool(is_admin))
     redraw("members")
-    return _link(name or "", token)
+    return _link(name or "", token), "", False
 
 
 @callback(

@@ -15,6 +15,7 @@ def test_an_invited_member_joins_and_is_later_disabled(browser, server):
         admin.get_by_label("Account name").fill("invited")
         admin.get_by_role("button", name="Invite").click()
         link = admin.locator("#one-use-link code").inner_text()
+        expect(admin.get_by_label("Account name")).to_be_empty()
 
         # The browser itself logs the 401 that ends the visit.
         with tab(browser, server, link, allow_errors=True) as invited:
@@ -36,7 +37,7 @@ def test_a_password_is_set_and_signs_in_again(page, member):
     page.goto("/account")
     page.get_by_label("New password", exact=True).fill(PASSWORD)
     page.get_by_label("New password again").fill(PASSWORD)
-    page.get_by_role("button", name="Save password").click()
+    page.get_by_label("New password again").press("Enter")
     expect(page.get_by_text("Your password is saved.")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
 
