@@ -8,12 +8,27 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"biclab: {message[0].upper()}{message[1:]}. See `{self.prog} --help`.\n")
+
+
+def _file_or_example(text: str) -> Path:
+    if not text.startswith("example:"):
+        return Path(text)
+    from core.data.examples import EXAMPLES
+
+    files = {f"example:{f.name}": f for e in EXAMPLES.values() for f in (e.matrix, e.annotation)}
+    if text not in files:
+        raise argparse.ArgumentTypeError(f"the examples' files are {', '.join(files)}")
+    return files[text]
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="biclab", description="Run, compare and explore biclustering methods."
-    )
+    parser = _Parser(prog="biclab", description="Run, compare and explore biclustering methods.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
@@ -27,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     worker = command("worker", "server", "start a worker alone")
     user = command("user", "users", "list, invite, reset, disable or enable accounts")
     user.add_argument("action", choices=["list", "invite", "reset", "disable", "enable"])
-    user.add_argument("name", nargs="?", metavar="NAME")
+    user.add_argument("name", nargs="?", metavar="NAME", help="the account; not for list")
     user.add_argument("--admin", action="store_true", help="invite an administrator")
     backup = command("backup", "backup", "copy the data folder, even while the server runs")
     backup.add_argument("target", type=Path, metavar="TARGET", help="a new folder")
@@ -37,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--data", type=Path, metavar="DIR", help="default: ./biclab-data")
 
     methods = command("methods", "catalogue", "list the methods and their parameters")
+    methods.add_argument("keys", nargs="*", metavar="KEY", help="only these methods")
     inspect = command("inspect", "inspection", "show how a matrix and an annotation are read")
     run = command("run", "analysis", "run methods on a matrix and score the results")
     score = command("score", "analysis", "score biclusters that are already in a file")
@@ -65,10 +81,15 @@ def _add_method_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         required=True,
         metavar="SPEC",
-        help="KEY or KEY:name=value,name=value; 'paper' for the paper's fifteen; may be repeated; "
-        "a final 'merge' adds the consensus of the runs before it",
+        help="KEY or KEY:name=value,name=value, as `biclab methods` lists them; may be repeated; "
+        "'paper' is the paper's fifteen, and a final 'merge' adds the runs' consensus",
     )
-    add("--preset", choices=["recommended", "paper"], default="recommended")
+    add(
+        "--preset",
+        choices=["recommended", "paper"],
+        default="recommended",
+        help="settings that follow the data (the default), or the comparison paper's",
+    )
     add("--seed", type=int, default=1, metavar="N", help="default: 1")
 
 
@@ -97,8 +118,10 @@ def _add_study_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("matrix", type=Path, metavar="MATRIX", help="expression values, genes × samples")
-    add("--annotation", type=Path, metavar="FILE", help="sample labels")
+    add(
+        "matrix", type=_file_or_example, metavar="MATRIX", help="expression values, genes × samples"
+    )
+    add("--annotation", type=_file_or_example, metavar="FILE", help="sample labels")
     add("--type-column", metavar="NAME", help="the annotation's column of sample types")
     add(
         "--answer",
@@ -175,7 +198,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parser().parse_args(arguments or sys.argv[1:] or ["--help"])
     # A batch system's request to stop must not leave the temporary folder behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

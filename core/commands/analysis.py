@@ -4,15 +4,13 @@ import json
 import sys
 from argparse import Namespace
 from collections import defaultdict
-from pathlib import Path
 
 from core.commands.options import answers_from, pairs, reading, settings_from
 from core.commands.output import adding_to, check_writable
-from core.data.examples import EXAMPLES
 from core.errors import Ambiguous, UserError
 from core.experiments.design import Yardstick, parse_settings, plan
 from core.experiments.summary import ranked
-from core.export.sources import EXAMPLE, MERGE
+from core.export.sources import MERGE
 from core.genesets.builtin import BUILTIN
 from core.lab import batch
 from core.lab.lab import Lab
@@ -42,6 +40,7 @@ def run(options: Namespace) -> int:
             seed=options.seed,
             yardstick=yardstick,
         )
+        _check_marker_sets(lab, analysis_id)
         try:
             analysis = batch.finish(lab, analysis_id, _report)
             if merging:
@@ -75,6 +74,7 @@ def score(options: Namespace) -> int:
         analysis_id = lab.analyses.score_file(
             dataset_id, upload, recipe=recipe, yardstick=yardstick
         )
+        _check_marker_sets(lab, analysis_id)
         analysis = batch.finish(lab, analysis_id)
         for run in analysis.runs:
             _require(run.fit.state, options.biclusters.name)
@@ -103,24 +103,14 @@ def _require(state: JobState, filename: str, *, annotation: bool = False) -> Non
             raise Ambiguous(state.question) if state.question else UserError(state.message)
 
 
-def _file(path: Path) -> Path:
-    if not str(path).startswith(EXAMPLE):
-        return path
-    files = {f"{EXAMPLE}{f.name}": f for e in EXAMPLES.values() for f in (e.matrix, e.annotation)}
-    if str(path) not in files:
-        raise UserError(f"There is no file {path}. The examples' files are {', '.join(files)}.")
-    return files[str(path)]
-
-
 def _import(lab: Lab, options: Namespace) -> tuple[str, Yardstick]:
     scoring = checked(Scoring, dict(pairs(options.scoring, "--scoring")), "Scoring")
     marker_sets: dict[str, list[str]] = defaultdict(list)
     for pair in pairs(options.marker_set, "--marker-set"):
         sample_type, _, set_id = "=".join(pair).rpartition("=")  # a type may read “grade=3”
         marker_sets[sample_type] += [set_id] if set_id else []
-    matrix, annotation = _file(options.matrix), options.annotation and _file(options.annotation)
     dataset = batch.import_dataset(
-        lab, matrix, annotation, options.gene_map, *answers_from(options)
+        lab, options.matrix, options.annotation, options.gene_map, *answers_from(options)
     )
     for part in dataset.parts:
         _require(part.attempt, part.attempt_filename, annotation=part is dataset.annotation)
@@ -129,10 +119,23 @@ def _import(lab: Lab, options: Namespace) -> tuple[str, Yardstick]:
         if len(paths) == 1 and str(paths[0]) in BUILTIN:
             collections[field] = str(paths[0])
         elif any(paths):
+            if not paths[0].exists():
+                kinds = [key for key, one in BUILTIN.items() if one.kind == field]
+                raise UserError(f"--{field} takes a file or {' or '.join(kinds)}, not {paths[0]}.")
             collection = batch.import_collection(lab, paths)
             _require(collection.state, collection.title)
             collections[field] = collection.id
     return dataset.id, Yardstick(scoring=scoring, marker_sets=marker_sets, **collections)
+
+
+def _check_marker_sets(lab: Lab, analysis_id: str) -> None:
+    """Scoring passes over names that it does not know, which would hide a typing error."""
+    used = lab.analyses.get(analysis_id).yardstick
+    for sample_type, sets in used.chosen.marker_sets.items():
+        if sample_type not in used.types:
+            raise UserError(f"--marker-set: no sample has the type “{sample_type}”.")
+        if unknown := set(sets) - set(used.marker_sets.get(sample_type, sets)):
+            raise UserError(f"--marker-set: {used.markers.title} has no set “{min(unknown)}”.")
 
 
 def _report(run: RunView) -> None:

@@ -4,16 +4,18 @@ import json
 from argparse import Namespace
 from typing import Any
 
+from core.experiments.design import find_method
 from core.fields import fields_of, shown
 from core.methods.catalogue import CATALOGUE
 from core.methods.method import Method
 
 
 def methods(options: Namespace) -> None:
+    chosen = [find_method(key) for key in options.keys or CATALOGUE]
     if options.json:
-        print(json.dumps([_described(method) for method in CATALOGUE.values()], indent=2))
+        print(json.dumps([_described(method) for method in chosen], indent=2))
         return
-    for method in CATALOGUE.values():
+    for method in chosen:
         print(f"{method.key}: {method.title} ({method.family.lower()})\n  {method.finds}")
         for field in fields_of(method.params):
             allowed = " | ".join(field.choices) or field.range
@@ -37,5 +39,6 @@ def _described(method: Method) -> dict[str, Any]:
 def compile(options: Namespace) -> None:
     from core.jobs.compile_ahead import compile_all
 
+    print("Compiling takes a few minutes, unless it was done before.", flush=True)
     compile_all()
     print(f"Compiled {len(CATALOGUE)} methods and the scores.")

@@ -4,22 +4,17 @@ from argparse import Namespace
 
 from core.commands.options import settings_from
 from core.errors import UserError
-from core.lab.lab import Site
-from core.lab.members import Members
+from core.lab.members import members_at_console
 from core.wording import file_size
 
 
 def user(options: Namespace) -> None:
     settings = settings_from(options)
-    if not settings.data.is_dir():
-        raise UserError(f"There is no data folder at {settings.data}. Name it with --data.")
-    members, name = Members(Site(settings).store, acting=None), options.name
+    members, name = members_at_console(settings), options.name
     if options.action == "list":
         for member in members.all():
-            role = "administrator" if member.person.is_admin else "member"
-            print(
-                member.person.name, role, member.standing, file_size(member.stored_bytes), sep="\t"
-            )
+            size = file_size(member.stored_bytes)
+            print(member.person.name, member.role, member.standing, size, sep="\t")
     elif not name:
         raise UserError(f"Say whom: biclab user {options.action} NAME.")
     elif options.action in ("disable", "enable"):

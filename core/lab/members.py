@@ -7,6 +7,8 @@ from sqlalchemy.orm import Session
 
 from core.errors import NotFound, UserError
 from core.lab.accounts import Accounts, Person, account_name, person_of
+from core.settings import Settings
+from core.store.files import Files
 from core.store.store import Store
 from core.store.tables import Job, SignInLink, User, new_id
 
@@ -15,6 +17,10 @@ from core.store.tables import Job, SignInLink, User, new_id
 class Member:
     person: Person
     stored_bytes: int
+
+    @property
+    def role(self) -> str:
+        return "administrator" if self.person.is_admin else "member"
 
     @property
     def standing(self) -> str:
@@ -63,6 +69,12 @@ class Members:
                 setattr(user, field, value)
             session.execute(delete(SignInLink).where(SignInLink.owner_id == user.id))
         return person_of(user)
+
+
+def members_at_console(settings: Settings) -> Members:
+    if not Files(settings.data).secret_key.exists():  # opening would make one
+        raise UserError(f"There is no data folder at {settings.data}. Name it with --data.")
+    return Members(Store(settings.data, settings.database_url), acting=None)
 
 
 def _named(session: Session, name: str) -> User:

@@ -36,6 +36,8 @@ class Store:
                 with database.opening_alone(self.engine, folder):
                     self._bring_up_to_date()
                     self.secret_key = self._secret_key()
+        except FileExistsError as error:
+            raise UserError(f"{error.filename} is a file, where BicLab needs a folder.") from error
         except OSError as error:
             raise UserError(f"Cannot use the data folder {folder}: {error.strerror}.") from error
         finally:
@@ -57,16 +59,17 @@ class Store:
 
     def _revision(self) -> str | None:
         # Look at the files first: they never appear before the tables do.
-        has_files = any(self.files.finished.glob("*"))
+        ours = (self.files.finished, self.files.drafts, self.files.cache)
+        has_files = any(any(folder.glob("*")) for folder in ours)
         revision = None
         if not self._embedded or (self.folder / database.SQLITE_FILE).exists():
             with self.engine.connect() as connection:
                 revision = revision_of(connection)
         if has_files and not revision:  # housekeeping would take them all for rubbish
             raise UserError(
-                f"The files in {self.folder} belong to another database than this empty one. "
-                "Check BICLAB_DATABASE_URL. To change databases, use `biclab backup` and "
-                "`biclab restore`."
+                f"The files in {self.folder} belong to another database or another program. "
+                "Check --data and BICLAB_DATABASE_URL. To change databases, use `biclab backup` "
+                "and `biclab restore`."
             )
         if revision and not self._embedded and not self.files.finished.is_dir():
             raise UserError(

@@ -8,6 +8,7 @@ from subprocess import PIPE, Popen
 import pytest
 
 from core.methods.catalogue import CATALOGUE
+from core.store.store import Store
 from tests.support.lab import ENDLESS
 from tests.support.server import BICLAB, biclab
 from tests.support.tables import SAMPLES, annotation_text, markers_text, matrix_text
@@ -112,9 +113,11 @@ def test_stopping_midway_keeps_the_finished_runs_and_leaves_no_rubbish(tmp_path,
         ("run m.csv.gz --method isa --annotation own.gmt --out o", "own.gmt: "),
         ("run m.csv.gz --method isa --out types.tsv/o", "--out needs a folder"),
         ("run m.csv.gz --method isa --recipe absent --out o", "absent: No such file"),
+        ("run m.csv.gz --method isa --markers tissue --out o", "tissue-markers"),
+        ("run m.csv.gz --method isa --marker-set lvier=liver --out o", "“lvier”"),
         ("score m.csv.gz types.tsv --out o", "types.tsv: Line 1"),
         ("inspect m.csv.gz --annotation types.tsv --type-column tissue", "batch"),
-        ("user list --data absent", "no data folder"),
+        ("user list --data .", "no data folder"),
     ],
 )
 def test_an_error_is_one_clear_line(files, arguments, cause):
@@ -128,10 +131,11 @@ def test_methods_lists_the_catalogue():
     described = json.loads(biclab("methods", "--json").stdout)
 
     assert [method["key"] for method in described] == list(CATALOGUE)
-    assert "max_layers=" in biclab("methods").stdout
+    assert "max_layers=" in biclab("methods", "plaid").stdout
 
 
 def test_user_invites_lists_and_disables(tmp_path):
+    Store(tmp_path)
     invited = biclab("user", "invite", "member", "--data", tmp_path).stdout
     biclab("user", "disable", "member", "--data", tmp_path)
 

@@ -146,6 +146,13 @@ def test_files_are_never_paired_with_an_empty_database(new_site, cluster, postgr
         new_site(data=tmp_path / "embedded", database_url=postgres.new_database())
 
 
+def test_a_folder_that_housekeeping_would_empty_is_not_taken_over(tmp_path):
+    (tmp_path / "drafts/thesis").mkdir(parents=True)
+
+    with pytest.raises(UserError, match="another program"):
+        Store(tmp_path)
+
+
 def test_a_machine_without_the_shared_folder_is_refused(new_site, cluster, tmp_path):
     new_site(**cluster)
 
