@@ -1,4 +1,4 @@
-// The run page and the bicluster page: stepping, choosing a term, and copying names.
+// The run page and the bicluster page: stepping, and choosing a term.
 (() => {
   const setData = (id, data) => window.dash_clientside.set_props(id, { data });
   const dataOf = (id) => window.dash_component_api.getLayout(id)?.props.data;
@@ -16,29 +16,10 @@
     saved.name = saved.name.replace(/\d+$/, index + 1);
   }
 
-  // A lab's server often has no HTTPS, and there browsers offer only the older way.
-  async function copy(button) {
-    const text = button.dataset.copy;
-    if (navigator.clipboard) await navigator.clipboard.writeText(text);
-    else {
-      const fill = (event) => {
-        event.clipboardData.setData("text/plain", text);
-        event.preventDefault();
-      };
-      document.addEventListener("copy", fill, { once: true });
-      document.execCommand("copy");
-    }
-    const message = `Copied ${text.split("\n").length.toLocaleString("en")} to the clipboard.`;
-    const note = { action: "show", id: message, message, color: "teal", autoClose: 2500 };
-    window.dash_clientside.set_props("notifications", { sendNotifications: [note] });
-  }
-
   document.addEventListener("click", ({ target }) => {
-    const { step: by, term, copy: names, scrollTo } = target.dataset ?? {};
+    const { step: by, term } = target.dataset ?? {};
     if (by) step(Number(by));
     if (term !== undefined) setData("chosen-term", term);
-    if (names !== undefined) copy(target);
-    if (scrollTo) document.getElementById(scrollTo).scrollIntoView({ behavior: "smooth" });
   });
 
   document.addEventListener("keydown", (event) => {

@@ -1,7 +1,7 @@
 """The pieces that pages are built from."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -83,6 +83,19 @@ def dead_end(message: str) -> Component:
 
 def link_button(label: str, href: str, *, primary: bool = False) -> Component:
     return dcc.Link(label, href=href, className=f"link-button{' primary' * primary}")
+
+
+def action_button(label: str, action: str, value: str) -> Component:
+    """A small button for `assets/` to act on, through the attribute `data-<action>`."""
+    data: Any = {f"data-{action}": value}
+    return html.Button(label, type="button", className="link-button small", **data)
+
+
+def section_links(targets: Mapping[str, str]) -> Component:
+    """Stays in view on a long page. `targets` has the id of each section, by its name."""
+    buttons = [action_button(name, "scroll-to", target) for name, target in targets.items()]
+    named: Any = {"aria-label": "On this page"}
+    return html.Nav(buttons, className="row sections", **named)
 
 
 def small_button(label: str, button_id: Any, **props: Any) -> Component:

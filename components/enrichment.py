@@ -4,12 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from html import unescape
-from typing import Any
 
 import plotly.graph_objects as go
-from dash import html
 from dash.development.base_component import Component
 
+from components.blocks import action_button
 from components.grid import grid, number_column, text_column
 from components.strips import axis_title
 from components.theme import GREY, INK, PALETTE, axis, figure, plain, short
@@ -23,8 +22,7 @@ _SMALLEST_P = 1e-300
 
 def copy_button(label: str, names: Sequence[str]) -> Component:
     """One name per line, as enrichment sites and spreadsheets take them."""
-    text: Any = {"data-copy": "\n".join(map(as_text, names))}
-    return html.Button(label, type="button", className="link-button small", **text)
+    return action_button(label, "copy", "\n".join(map(as_text, names)))
 
 
 def term_bars(source: str, terms: Sequence[EnrichedTerm], cutoff: float) -> go.Figure:

@@ -1,6 +1,6 @@
 """Forms drawn from parameter models."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -16,12 +16,14 @@ def form(
     defaults: BaseModel,
     values: Mapping[str, Any],
     options: Mapping[str, list[str]] | None = None,
+    without: Container[str] = (),
 ) -> Component:
     """Inputs with the ids {"form": name, "field": ...}. `options` are what lists choose from."""
     return html.Div(
         [
             _input(name, field, getattr(defaults, field.name), values, options or {})
             for field in fields_of(type(defaults))
+            if field.name not in without
         ],
         className="form",
     )

@@ -22,7 +22,7 @@ from core.wording import counted
 MOST_TRACKS = 30
 
 _NOTICEABLE = 1.1  # the factor in cells from which a bicluster has grown or shrunk
-_MOST_NAMED = 8
+_MOST_NAMED = 4
 _LEFT_MARGIN = 140
 # Plotly takes longer to measure new labels, for margins and titles, than to draw a heatmap.
 _UNMEASURED = {"automargin": False, "ticklabeloverflow": "allow"}
@@ -33,7 +33,7 @@ def colour(seen: Sighting) -> str:
 
 
 def events(before: Sequence[Sighting], after: Sequence[Sighting]) -> str:
-    old, new = (dict(sorted({one.track: one for one in s}.items())) for s in (before, after))
+    old, new = ({one.track: one for one in step} for step in (before, after))
     growth = {
         one.name: one.genes * one.samples / (old[track].genes * old[track].samples)
         for track, one in new.items()

@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 
 import dash
 
+from core.views import ExperimentInfo, RunView
+
 
 def to(path: str, **query: Any) -> str:
     given = urlencode({k: v for k, v in query.items() if v is not None}, doseq=True, safe=":,")
@@ -44,6 +46,17 @@ def new_sweep(experiment_id: str, position: int, parameter: str | None = None) -
 
 def new_stability(experiment_id: str, position: int) -> str:
     return to(f"/new-stability/{experiment_id}/{position + 1}")
+
+
+def trail(info: ExperimentInfo, below: RunView | None = None) -> list[tuple[str, str]]:
+    """The way back from an experiment, or from a page below one of its runs."""
+    crumbs = [("Analyses", to("/analyses"))]
+    if below:
+        crumbs.append((info.name, experiment(info.kind, info.id)))
+        crumbs.append((below.label, run(info.id, below.position)))
+    elif info.ownership.mine:  # the dataset of a shared analysis may well be private
+        crumbs.append((info.dataset_name, dataset(str(info.dataset_id))))
+    return crumbs
 
 
 def guide(method: str) -> str:

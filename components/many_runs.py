@@ -9,10 +9,10 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from components import links
 from components.blocks import card, hint, sentences, small_button
 from components.live import watcher
 from components.method_picker import forecast
+from core.experiments.design import RUN_OVERHEAD
 from core.experiments.explored import Forecast
 from core.status import JobState
 from core.views import ExperimentInfo, RunView
@@ -21,19 +21,6 @@ from core.wording import counted
 # Drawing a page takes time in proportion to its runs, and that time is lost to the workers.
 _PAUSE_PER_RUN = 0.01  # seconds
 _SHORTEST_PAUSE = 1.0
-_OVERHEAD = 0.2  # seconds that a run takes besides its fit
-
-
-def trail(experiment: ExperimentInfo, run: RunView | None = None) -> list[tuple[str, str]]:
-    """The way back from the experiment, or from a page that starts at one of its runs."""
-    crumbs = [("Analyses", links.to("/analyses"))]
-    if run is None:
-        return [*crumbs, (experiment.dataset_name, links.dataset(str(experiment.dataset_id)))]
-    return [
-        *crumbs,
-        (experiment.name, links.experiment(experiment.kind, experiment.id)),
-        (f"Run {run.position + 1}", links.run(experiment.id, run.position)),
-    ]
 
 
 def promise(plan: Forecast) -> list[Component | None]:
@@ -56,7 +43,7 @@ def milestones(runs: Sequence[RunView], workers: int) -> list[JobState]:
     pending = [run for run in runs if run.active]
     times = [run.fit.result.cpu_seconds or 0 for run in runs if run.fit.result]
     pause = max(_SHORTEST_PAUSE, _PAUSE_PER_RUN * len(runs))
-    gap = math.ceil(pause * workers / (fmean(times) + _OVERHEAD)) if times else 1
+    gap = math.ceil(pause * workers / (fmean(times) + RUN_OVERHEAD)) if times else 1
     return [_last_job(run) for run in [*pending[gap - 1 :: gap][:4], *pending[-1:]]]
 
 

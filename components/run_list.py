@@ -12,7 +12,7 @@ from components.grid import grid, link_column, number_column, text_column
 from components.live import progress_bar, queue_place
 from components.score_figures import in_words
 from components.theme import method_colour
-from core.experiments.remarks import SCORE_TITLES, overlaps_much, scored_as
+from core.experiments.remarks import SCORE_TITLES, defined, overlaps_much, scored_as
 from core.experiments.summary import ranked
 from core.status import Status
 from core.views import AnalysisView, RunView
@@ -71,20 +71,23 @@ def _action(run: RunView) -> Component | None:
 
 def score_table(analysis: AnalysisView) -> Component:
     columns = [
-        link_column("label", "Method", flex=4, minWidth=190, cellClass="two-lines"),
+        link_column("label", "Method", flex=2, minWidth=190, cellClass="two-lines"),
         number_column("found", "Biclusters found", minWidth=90),
         number_column("kept", "Kept by the rule", minWidth=80),
-        text_column("scored_as", "Scored as", minWidth=215, sortable=False),
-        *score_columns(),
+        text_column("kept_why", "Scored as", hide=True),
+        *score_columns(defined(analysis.runs)),
     ]
     return grid("score-table", columns, score_rows(analysis))
 
 
-def score_columns() -> list[dict[str, Any]]:
+def score_columns(shown: Sequence[str]) -> list[dict[str, Any]]:
     """Levels of chance are in the tooltips, and in the saved table."""
     flagged = {"cellClassRules": {"flagged": "params.data.overlaps"}}
     return [
-        *(number_column(n, title, ".1%", minWidth=_WIDTHS[n]) for n, title in SCORE_TITLES.items()),
+        *(
+            number_column(name, title, ".1%", minWidth=_WIDTHS[name], hide=name not in shown)
+            for name, title in SCORE_TITLES.items()
+        ),
         number_column("gene_overlap", _SCORES["gene_overlap"], ".1%", minWidth=95, **flagged),
         number_column("seconds", "CPU seconds", ",.2f", minWidth=80),
         *(number_column(f"{n}_chance", f"{t}, by chance", hide=True) for n, t in _SCORES.items()),
@@ -102,7 +105,7 @@ def score_rows(analysis: AnalysisView) -> list[dict[str, Any]]:
             "colour": method_colour(run.method),
             "found": evaluation.found,
             "kept": len(evaluation.kept),
-            "scored_as": scored_as(evaluation),
+            "kept_why": scored_as(evaluation),
             "overlaps": overlaps_much(evaluation),
             "seconds": fit.cpu_seconds,
         }

@@ -72,14 +72,15 @@ def bicluster_table(
         return not any(row.get(field) for row in full)
 
     all_scored = all(row.get("scored") != "no" for row in full)
+    typed: Any = {"hide": unused("best_type")}
     columns = [
         *_sizes(),
         number_column("support", "Support", ".0%", flex=0, width=80, hide=unused("support")),
         text_column("direction", "Direction", flex=0, width=86),
         number_column("msr", "MSR", ".3~g", flex=0, width=74),
         number_column("contrast", "Contrast (SD)", ".2f", flex=0, width=84),
-        text_column("best_type", "Best sample type", cellClass="two-lines", minWidth=150),
-        number_column("dice", "Dice", ".2f", flex=0, width=56, minWidth=56),
+        text_column("best_type", "Best sample type", cellClass="two-lines", minWidth=150, **typed),
+        number_column("dice", "Dice", ".2f", flex=0, width=56, minWidth=56, **typed),
         text_column("other", "Also enriched for", cellClass="two-lines", hide=unused("other")),
         text_column("go_term", "Top GO term", cellClass="two-lines", flex=4),
         number_column("go_p", "GO p, adjusted", ".2~g", flex=0, width=84),

@@ -36,18 +36,14 @@ class Panel:
     runs: Mapping[int, RunView]  # by row
 
 
-def score_bars(analysis: AnalysisView) -> go.Figure:
+def score_bars(analysis: AnalysisView, scores: Sequence[str]) -> go.Figure:
     runs = ranked(analysis.runs)
-    panels = [
-        (
-            Panel(
-                title, remarks.basis(name, analysis.yardstick), analysis.id, dict(enumerate(runs))
-            ),
-            name,
-        )
-        for name, title in remarks.SCORE_TITLES.items()
-    ]
-    return score_panels([run.label for run in runs], panels)
+
+    def panel(score: str) -> Panel:
+        basis = remarks.basis(score, analysis.yardstick)
+        return Panel(remarks.SCORE_TITLES[score], basis, analysis.id, dict(enumerate(runs)))
+
+    return score_panels([run.label for run in runs], [(panel(one), one) for one in scores])
 
 
 def running_times(analysis: AnalysisView) -> go.Figure | None:

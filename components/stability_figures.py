@@ -14,29 +14,20 @@ from components.theme import INK, PALETTE, axis, figure, plain
 from core.experiments.explored import LoyalMembers, StabilityView
 from core.experiments.stability import Loyalty, Recurrence
 
-MOST_BARS = 50
+MOST_BARS = 40
 
 _SHARE = {"tickformat": ".0%", "range": [0, 1.03], "fixedrange": True}
 
 
-def _share(one: Recurrence, repeats: slice = slice(None)) -> float | None:
-    returned, tried = one.returns(repeats)
-    return returned / tried if tried else None
-
-
-def steadiest_first(biclusters: Sequence[Recurrence]) -> list[int]:
-    return sorted(range(len(biclusters)), key=lambda index: -(_share(biclusters[index]) or 0))
-
-
 def return_bars(check: StabilityView, biclusters: Sequence[Recurrence]) -> go.Figure:
     """Each bar carries its bicluster's number."""
-    order = steadiest_first(biclusters)[:MOST_BARS]
+    order = check.steadiest_first[:MOST_BARS]
     bars = [
         {
             "type": "bar",
             "name": kind,
             "x": [str(index + 1) for index in order],
-            "y": [_share(biclusters[index], repeats) for index in order],
+            "y": [biclusters[index].share(repeats) for index in order],
             "customdata": [[index + 1, *biclusters[index].returns(repeats)] for index in order],
             "marker": {"color": colour},
             "hovertemplate": f"Bicluster %{{x}}<br>{kind}: came back in %{{customdata[1]}} of "
@@ -54,6 +45,7 @@ def return_bars(check: StabilityView, biclusters: Sequence[Recurrence]) -> go.Fi
             title="Bicluster, steadiest first",
             type="category",
             tickangle=0,
+            tickfont={"size": 11},
             range=[-0.6, max(len(order), 8) - 0.4],
             fixedrange=True,
         ),
@@ -73,7 +65,7 @@ def return_table(check: StabilityView, biclusters: Sequence[Recurrence]) -> Comp
         number_column("core_samples", "Core samples"),
     ]
     rows = []
-    for index in steadiest_first(biclusters):
+    for index in check.steadiest_first:
         one = biclusters[index]
         tried = [value for value in one.likeness if value is not None]
         rows.append(
@@ -81,7 +73,7 @@ def return_table(check: StabilityView, biclusters: Sequence[Recurrence]) -> Comp
                 **one.model_dump(exclude={"likeness"}),
                 "number": index + 1,
                 "href": links.run(check.id, 0, index),
-                **{key: _share(one, check.kinds[kind]) for key, kind in kinds.items()},
+                **{key: one.share(check.kinds[kind]) for key, kind in kinds.items()},
                 "likeness": median(tried) if tried else None,
             }
         )

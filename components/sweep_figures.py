@@ -161,7 +161,7 @@ def run_table(sweep: SweepView, keys: list[str]) -> Component:
         *(text_column(field, knob.title, flex=1, minWidth=90) for field, knob in knobs.items()),
         number_column("seed", "Seed", "d"),
         text_column("outcome", "Outcome", tooltipField="message", flex=1, minWidth=110),
-        *(number_column(key, one.title, one.style, minWidth=120) for key, one in measures.items()),
+        *(number_column(key, one.title, one.style, minWidth=95) for key, one in measures.items()),
     ]
     rows = []
     for run in sorted(sweep.runs, key=sweep.place):

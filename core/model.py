@@ -1,5 +1,6 @@
 """The plain values that every layer shares."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,13 +26,14 @@ class Params(BaseModel):
 
 @dataclass(frozen=True)
 class Limits:
-    """The largest input that is read, and the memory that one job may take."""
+    """The largest input that is read, and what one job may take."""
 
     upload_bytes: int = 2 * 1024**3
     unpacked_bytes: int = 4 * 1024**3
     cells: int = 250_000_000
     samples: int = 20_000
-    job_megabytes: int | None = None
+    job_megabytes: float = math.inf
+    job_seconds: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ class Fit:
     truncated: bool = False  # a budget cut the search short
     notes: tuple[str, ...] = ()  # further sentences, such as that only some genes were searched
     chosen: dict[str, float] = field(default_factory=dict)  # values of automatic parameters
+    seeded: bool = True  # it drew random numbers; `run_method` finds that out
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class RunReceipt(BaseModel):
     truncated: bool = False
     notes: list[str] = []
     chosen: dict[str, float] = {}
+    seeded: bool = True
     seconds: float | None = None
     cpu_seconds: float | None = None
     labels_in_file: list[str] = []  # of an imported run and those beside it

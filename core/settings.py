@@ -105,4 +105,5 @@ class Settings(BaseSettings):
             self.max_cells,
             self.max_samples,
             self.job_megabytes,
+            self.job_seconds,
         )

@@ -24,6 +24,7 @@ def added_runs_card(analysis: AnalysisView) -> Component:
         current_lab().uploads.limit,
     )
     merging = stack(
+        html.H3("Combine the methods"),
         html.P(
             "Pool the sample groups of the finished runs, keep those that hold up, and choose "
             "their genes by a test. It never sees the labels."
@@ -38,6 +39,7 @@ def added_runs_card(analysis: AnalysisView) -> Component:
         ),
         listed,
         about="They are scored like the other runs, and can be removed again.",
+        id="adding",
     )
 
 

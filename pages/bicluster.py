@@ -29,15 +29,17 @@ from components.enrichment import copy_button
 from components.heatmap import profiles
 from components.live import region
 from components.members import gene_table, sample_table
+from components.owned import sharing
 from components.theme import graph
 from core.contrast import contrasts
 from core.experiments.binning import thinned
 from core.experiments.heatmap import Order, tiles
 from core.lab.marks import LONGEST_NOTE, Marked, Marks
+from core.lab.stability import Stability
 from core.views import RunContents
 from core.wording import counted
 from pages.common import current_lab, notify, page, whole_number
-from pages.findings import placeholder, trail
+from pages.findings import placeholder
 from pages.heatmap_panel import arranged, bicluster_at, open_run, panel, sample_labels, view_of
 
 _MOST_PROFILES = 40
@@ -60,12 +62,12 @@ def layout(
     view = view_of(scale=scale, order=order, by=by, strips=strips, term=term, zoom=zoom)
     heatmap = panel(held, index, view, own_page=True)
     title, facts, tools = _summary(held, index)
+    steps = [_step("‹ Previous", -1, "ArrowLeft"), _step("Next ›", 1, "ArrowRight")]
     top = heading(
         html.Span(title, id="bicluster-title"),
         html.Span(facts, id="bicluster-facts"),
-        trail=[*trail(held), (held.run.label, links.run(experiment_id, held.run.position))],
-        actions=[_step("‹ Previous", -1, "ArrowLeft"), _step("Next ›", 1, "ArrowRight")]
-        * (len(held.biclusters) > 1),
+        trail=links.trail(held.experiment, held.run),
+        actions=[sharing("experiment", held.experiment), *steps * (len(held.biclusters) > 1)],
     )
     members = html.Details(
         [
@@ -122,9 +124,17 @@ def _summary(held: RunContents, index: int) -> tuple[str, str, list[Component]]:
     )
     return (
         f"Bicluster {index + 1} of {len(held.biclusters):,}",
-        f"{counted(len(genes), 'gene')} × {counted(len(samples), 'sample')}",
+        f"{counted(len(genes), 'gene')} × {counted(len(samples), 'sample')}"
+        + _steadiness(held, index),
         [row(*copies), star, note],
     )
+
+
+def _steadiness(held: RunContents, index: int) -> str:
+    if held.experiment.kind != "stability" or held.run.position:
+        return ""
+    check = Stability(current_lab().access).get(held.experiment.id)
+    return f" · {check.told(index)}" if index < len(check.steadiness) else ""
 
 
 @callback(

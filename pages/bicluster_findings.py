@@ -15,7 +15,7 @@ from dash import (
 )
 from dash.development.base_component import Component
 
-from components.blocks import card, columns, hint, row, sentences, stack
+from components.blocks import action_button, card, columns, hint, row, sentences, stack
 from components.enrichment import association_table, copy_button, term_bars, term_table
 from components.heatmap import gene_labels
 from components.live import watcher
@@ -52,7 +52,7 @@ def draw_findings(_: float | None, index: int, term: str, shown: dict[str, Any])
         *(_terms(held, jobs, index, source, step, term) for source, step in enriched.items()),
         _samples(held, jobs, index, described),
         _shape(described.result.biclusters[index]) if described.result else None,
-        _reported(held.run.label, bicluster),
+        _reported(bicluster),
         watcher(_REGION, [described.state, *(step.state for step in enriched.values())]),
     )
 
@@ -117,17 +117,14 @@ def _term_genes(held: RunContents, index: int, source: str, key: str) -> Compone
         return hint("Click a bar or a term to list its genes here and highlight them above.")
     labels = gene_labels(held.labelled.expression)
     names = sorted(labels[gene] for gene in term.hits)
-    small: Any = {"type": "button", "className": "link-button small"}
-    show: Any = {"data-scroll-to": "heatmap-card"}
-    clear: Any = {"data-term": ""}
     return html.Div(
         [
             html.H3(term.name),
             html.P(", ".join(names), className="id-list", tabIndex=0),
             row(
-                html.Button("See in heatmap", **small, **show),
+                action_button("See in heatmap", "scroll-to", "heatmap-card"),
                 copy_button("Copy", names),
-                html.Button("Clear", **small, **clear),
+                action_button("Clear", "term", ""),
             ),
         ],
         className="term-genes",
@@ -165,7 +162,7 @@ def _samples(
     )
 
 
-def _reported(method: str, bicluster: Bicluster) -> Component | None:
+def _reported(bicluster: Bicluster) -> Component | None:
     def in_words(value: Any) -> str:
         if isinstance(value, list):
             return ", ".join(value)
@@ -177,7 +174,7 @@ def _reported(method: str, bicluster: Bicluster) -> Component | None:
     ]
     support = "Support is the share of the pooled runs that led to these samples."
     about = support if "support" in bicluster.facts else None
-    return card(f"What {method} reports", sentences(facts), about=about) if facts else None
+    return card("What the method reports", sentences(facts), about=about) if facts else None
 
 
 def _shape(described: Description) -> Component | None:

@@ -7,7 +7,16 @@ from dash import ALL, Input, Output, State, callback, dcc, html, no_update, set_
 from dash.development.base_component import Component
 
 from components import links
-from components.blocks import card, heading, hint, link_button, sentences, small_button, stack
+from components.blocks import (
+    card,
+    heading,
+    hint,
+    link_button,
+    section_links,
+    sentences,
+    small_button,
+    stack,
+)
 from components.live import region, waiting, watcher
 from components.matching import matching_matrices
 from components.owned import sharing, title
@@ -16,7 +25,7 @@ from components.saving import savable
 from components.score_figures import running_times, score_bars
 from components.theme import linked_graph
 from core.experiments import remarks
-from core.experiments.summary import ranked
+from core.experiments.summary import ranked, verdict
 from core.views import AnalysisView
 from pages import added_runs, agreement, download, scoring_settings, search
 from pages.common import clicked, current_lab, page, redraw
@@ -26,10 +35,6 @@ from pages.common import clicked, current_lab, page, redraw
 def layout(analysis_id: str, find: str = "") -> Component:
     analysis = current_lab().analyses.get(analysis_id)
     mine, dataset_id = analysis.ownership.mine, str(analysis.dataset_id)
-    trail = [
-        ("Analyses", links.to("/analyses")),
-        (analysis.dataset_name, links.dataset(dataset_id)),
-    ]
     actions = [sharing("experiment", analysis), download.button()]
     if mine:
         actions += [
@@ -37,22 +42,21 @@ def layout(analysis_id: str, find: str = "") -> Component:
             link_button("New analysis", links.new_analysis(dataset_id)),
         ]
     return stack(
-        # The dataset of a shared analysis may well be private.
         heading(
             title("experiment", analysis),
             None if mine else f"On the dataset “{analysis.dataset_name}”.",
-            trail=trail if mine else trail[:1],
+            trail=links.trail(analysis),
             actions=actions,
         ),
         dcc.Store("analysis-id", data=analysis_id),
         dcc.Store("drawn-scores", data=_scored(analysis)),
         region("download", None),
         region("progress", _progress(analysis)),
-        html.Div(_scores(analysis), id="results", className="stack"),
+        html.Div(_results(analysis), id="results", className="contents"),
         region("agreement", agreement.agreement_card(analysis)),
         search.search_card(analysis, find),
         added_runs.added_runs_card(analysis),
-        html.Div(_details(analysis), id="result-details", className="stack"),
+        html.Div(_endings(analysis), id="run-endings"),
         scoring_settings.drawer() if mine else None,
     )
 
@@ -85,59 +89,67 @@ def _progress(analysis: AnalysisView) -> Component | None:
     )
 
 
-def _scores(analysis: AnalysisView) -> list[Component]:
+def _results(analysis: AnalysisView) -> list[Component]:
     runs = ranked(analysis.runs)
     if not runs:
         return []
-    meanings = [
-        hint([html.B(f"{remarks.SCORE_TITLES[name]}. "), text])
-        for name, text in remarks.SCORE_MEANINGS.items()
-    ]
-    rule = analysis.yardstick.chosen.scoring
-    side_by_side = links.to("/side-by-side", analysis=analysis.id)
-    cards = [
-        card(
-            "Scores",
-            linked_graph(score_bars(analysis), "scores"),
-            *(html.P(warning, className="caution") for warning in remarks.warnings(runs)),
-            html.Div(meanings, className="meanings"),
-            hint(" ".join([*remarks.gene_set_notes(runs), f"The cutoff is p < {rule.cutoff:g}."])),
-            about=f"Click a bar to see that method's biclusters. {remarks.CHANCE}",
-            actions=[dcc.Link("Set beside other datasets ›", href=side_by_side)],
-        ),
-        card(
-            "Biclusters and scores",
-            score_table(analysis),
-            hint(remarks.clusterings(runs)),
-            about=f"{remarks.selection_rule(rule)} Click a heading to sort.",
-        ),
-    ]
+    rule = remarks.selection_rule(analysis.yardstick.chosen.scoring)
+    table = score_table(analysis), hint(remarks.clusterings(runs))
+    cards = {
+        "Scores": _scores(analysis),
+        "Table": card("Biclusters and scores", *table, about=f"{rule} Click a heading to sort."),
+    }
     if times := running_times(analysis):
-        cards.append(
-            card("Running time", linked_graph(times, "running-times"), about=remarks.TIMES)
-        )
-    return cards
-
-
-def _details(analysis: AnalysisView) -> list[Component]:
-    runs, prepared = ranked(analysis.runs), analysis.preparation.result
-    if not (runs and prepared):
-        return []
-    cards = []
+        figure = linked_graph(times, "running-times")
+        cards["Running time"] = card("Running time", figure, about=remarks.TIMES)
     if matching := matching_matrices(analysis.id, runs):
         about = f"{remarks.MATCHING} Click a cell to open that bicluster."
         figure = linked_graph(matching, "matching")
-        cards.append(card("Which bicluster matches which sample type", figure, about=about))
+        cards["Matches"] = card("Which bicluster matches which sample type", figure, about=about)
+    targets = {name: f"result-{place}" for place, name in enumerate(cards)}
+    if len(remarks.compared(runs)) > 1:
+        targets["Agreement"] = "agreement"
+    targets["Find a gene"] = "search"
+    if analysis.ownership.mine:
+        targets["Add results"] = "adding"
+    targets["How runs ended"] = "run-endings"
+    return [section_links(targets), *(html.Div(cards[name], id=targets[name]) for name in cards)]
+
+
+def _scores(analysis: AnalysisView) -> Component:
+    runs = ranked(analysis.runs)
+    shown, cutoff = remarks.defined(runs), analysis.yardstick.chosen.scoring.cutoff
+    meanings = [
+        hint([html.B(f"{remarks.SCORE_TITLES[name]}. "), remarks.SCORE_MEANINGS[name]])
+        for name in shown
+    ]
+    side_by_side = links.to("/side-by-side", beside=analysis.id)
+    return card(
+        "Scores",
+        html.P(verdict(runs), className="verdict"),
+        linked_graph(score_bars(analysis, shown), "scores") if shown else None,
+        *(html.P(warning, className="caution") for warning in remarks.warnings(runs)),
+        html.Div(meanings, className="meanings"),
+        hint(" ".join([*remarks.gene_set_notes(runs), f"The cutoff is p < {cutoff:g}."])),
+        about=shown and f"Click a bar to see that method's biclusters. {remarks.CHANCE}",
+        actions=[dcc.Link("Set beside other datasets ›", href=side_by_side)],
+    )
+
+
+def _endings(analysis: AnalysisView) -> Component | None:
+    runs, prepared = ranked(analysis.runs), analysis.preparation.result
+    if not (runs and prepared):
+        return None
     size = f"Methods saw {prepared.genes:,} genes × {prepared.samples:,} samples."
     ended = run_list(analysis, [run for run in runs if run.method], "results")
     given = html.H3("Input"), sentences([*prepared.steps, size])
-    return [*cards, card("How each run ended", savable(ended, "runs", "tsv"), *given)]
+    return card("How each run ended", savable(ended, "runs", "tsv"), *given)
 
 
 @callback(
     Output("progress", "children"),
     Output("results", "children"),
-    Output("result-details", "children"),
+    Output("run-endings", "children"),
     Output("drawn-scores", "data"),
     Input("progress-changed", "data"),
     State("analysis-id", "data"),
@@ -156,7 +168,7 @@ def follow_runs(_: float, analysis_id: str, drawn: list[str]) -> tuple[Any, ...]
         redraw("agreement")
     if rescoring or scored == drawn:
         return _progress(analysis), no_update, no_update, no_update
-    return _progress(analysis), _scores(analysis), _details(analysis), scored
+    return _progress(analysis), _results(analysis), _endings(analysis), scored
 
 
 @callback(

@@ -130,10 +130,12 @@ def _preparation(dataset: DatasetView, held: DatasetContents) -> Component:
         "leave_out_samples": held.expression.samples,
         "leave_out_types": [t for t in (held.annotation.types if held.annotation else []) if t],
     }
+    changed = dataset.recipe.model_dump(exclude_defaults=True)
+    idle = _idle_settings(dataset, held) - set(changed)
     return card(
         "Preparation",
         columns(
-            form("recipe", Recipe(), dataset.recipe.model_dump(), options),
+            form("recipe", Recipe(), changed, options, without=idle),
             html.Div(
                 region("remaining", _remaining(dataset.id)), className="sticky", role="status"
             ),
@@ -142,6 +144,19 @@ def _preparation(dataset: DatasetView, held: DatasetContents) -> Component:
         about="The defaults suit most data. Changes are saved, and apply to new analyses.",
         id="preparation",
     )
+
+
+def _idle_settings(dataset: DatasetView, held: DatasetContents) -> set[str]:
+    """Those that could change nothing about this dataset."""
+    assert dataset.matrix.receipt
+    genes, complete = held.expression.genes, not dataset.matrix.receipt.missing_cells
+    idle = {
+        "max_missing": complete,
+        "neighbours": complete,
+        "duplicates": len(set(genes)) == len(genes),
+        "leave_out_types": held.annotation is None,
+    }
+    return {name for name, holds in idle.items() if holds}
 
 
 def _remaining(dataset_id: str) -> Component:

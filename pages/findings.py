@@ -1,4 +1,4 @@
-"""What the run page and the bicluster page share: their trail, and jobs that are not done yet."""
+"""What the run page and the bicluster page share: addresses, and jobs that are not done yet."""
 
 from typing import Any
 
@@ -12,14 +12,6 @@ from core.status import JobState
 from core.views import RunContents
 from pages.common import clicked, redraw
 from pages.heatmap_panel import enrichments, open_run
-
-
-def trail(held: RunContents) -> list[tuple[str, str]]:
-    experiment = held.experiment
-    return [
-        ("Analyses", links.to("/analyses")),
-        (experiment.name, links.experiment(experiment.kind, experiment.id)),
-    ]
 
 
 def addresses(held: RunContents) -> list[str]:

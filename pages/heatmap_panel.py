@@ -38,6 +38,10 @@ from pages.common import cache, current_lab, remember_in_address
 
 _USUAL_STRIPS = 12
 _AXES = ("yaxis", "xaxis")
+_ORDERS = {
+    "sorted": (arranging.sorted_genes, arranging.strongest_samples),
+    "clustered": (arranging.clustered_genes, arranging.clustered_samples),
+}
 
 
 class View(Params):
@@ -110,18 +114,14 @@ def arranged(held: RunContents, index: int, view: View) -> Arranged:
         labels = replace(labels, columns={**labels.columns, view.by: columns[view.by]})
     key = f"order/{held.run.fit.state.id}/{index}/{view.order}"
     if (cached := cache.get(key)) is None:
-        if view.order == "sorted":
-            cached = arranging.sorted_genes(matrix, bicluster), None
-        else:
-            clustered = arranging.clustered_genes, arranging.clustered_samples
-            cached = tuple(order(matrix, bicluster) for order in clustered)
+        cached = tuple(order(matrix, bicluster) for order in _ORDERS[view.order])
         cache.set(key, cached)
     genes, samples = cached
-    by = columns.get(view.by) or columns.get(labels.type_column or "") or [None] * matrix.shape[1]
+    by = columns.get(view.by) or columns.get(labels.type_column or "")
     term = chosen_term(held, index, view.term)
     return Arranged(
         genes.led_by(term.hits) if term else genes,
-        samples or arranging.sorted_samples(bicluster, by),
+        arranging.by_label(samples, by) if by and view.order == "sorted" else samples,
         labels,
         term.name if term else "",
     )

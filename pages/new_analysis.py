@@ -1,5 +1,6 @@
 """Choosing methods and their parameters."""
 
+from collections.abc import Callable
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -7,14 +8,21 @@ from dash import ALL, Input, Output, State, callback, ctx, dcc, html
 from dash.development.base_component import Component
 
 from components import links
-from components.blocks import card, columns, heading, hint, problem, row, small_button, stack
-from components.forms import form
+from components.blocks import card, columns, heading, hint, problem, small_button, stack
 from components.live import region, waiting, watcher
 from components.method_picker import forecast, method_picker
 from core.errors import UserError
-from core.experiments.design import Setting, find_method, parse_settings, written
+from core.experiments.design import (
+    Setting,
+    find_method,
+    parse_settings,
+    plan,
+    queue_seconds,
+    written,
+)
 from core.methods.catalogue import CATALOGUE, PAPER_METHODS
 from core.methods.method import Preset
+from core.methods.size import Excess, excess
 from core.preparation.recipe import Recipe
 from core.validation import checked
 from core.wording import counted
@@ -22,15 +30,14 @@ from pages.common import (
     clicked,
     current_lab,
     current_site,
-    field_values,
     go_to,
     page,
     redrawn,
     remember_in_address,
     whole_number,
 )
+from pages.tuning import Changes, dialogue
 
-Changes = dict[str, dict[str, Any]]  # by method: the parameters that differ from the preset
 Source = dict[str, Any]  # the dataset, and what the address changed about its recipe
 
 _FIRST_CHOICE = ("consensus", "plaid", "isa", "kmeans", "hierarchical")
@@ -69,10 +76,8 @@ def layout(
     return stack(
         heading("New analysis", trail=trail),
         dcc.Store("new-source", data=source),
-        dcc.Store("changes", data=changes),
-        dcc.Store("tuned-method"),
         columns(methods, _launcher(source, preset, seed), widths="1fr 300px"),
-        dmc.Modal(id="tuning", size=860, closeButtonProps={"aria-label": "Close"}),
+        *dialogue(changes),
     )
 
 
@@ -104,6 +109,7 @@ def _launcher(source: Source, preset: str, seed: str) -> Component:
             allowDecimal=False,
             allowNegative=False,
         ),
+        html.Div(id="too-large"),
         dmc.Button("Run", id="launch", size="md"),
         html.P(id="total-forecast", className="hint"),
     )
@@ -150,6 +156,7 @@ def _settings(ticked: list[str], changes: Changes) -> list[Setting]:
 
 @callback(
     Output({"forecast": ALL}, "children"),
+    Output("too-large", "children"),
     Output("launch", "children"),
     Output("launch", "disabled"),
     Output("total-forecast", "children"),
@@ -162,85 +169,48 @@ def _settings(ticked: list[str], changes: Changes) -> list[Setting]:
 )
 def summarise(
     ticked: list[str], changes: Changes, preset: Preset, seed: Any, _: float, source: Source
-) -> tuple[list[str], str, bool, str]:
-    if ctx.triggered_id not in (None, "input-changed"):
+) -> tuple[Any, ...]:
+    def address(**recipe: int) -> str:
         chosen = [written(setting) for setting in _settings(ticked, changes)]
         query = {"method": chosen, "preset": preset, "seed": seed or 0, "tuned": source["tuned"]}
-        remember_in_address(links.new_analysis(source["dataset"], **query, **source["recipe"]))
+        return links.new_analysis(source["dataset"], **query, **source["recipe"] | recipe)
+
+    if ctx.triggered_id not in (None, "input-changed"):
+        remember_in_address(address())
+    settings = current_site().settings
     shape = current_lab().datasets.prepared_shape(source["dataset"], _recipe(source))
-    seconds, notes = {}, []
-    for output in ctx.outputs_list[0]:
-        method = CATALOGUE[output["id"]["forecast"]]
-        changed = changes.get(method.key, {})
-        values = {**method.preset(preset).model_dump(), **changed}
-        params = checked(method.params, values, method.title)
-        seconds[method.key] = method.cost(*shape, params).seconds if shape else 0
-        parts = [
-            f"{len(changed)} changed" * bool(changed),
-            forecast(seconds[method.key]) * bool(shape),
-        ]
-        notes.append(" · ".join(filter(None, parts)))
-    times = [seconds[key] for key in ticked]
-    total = max([sum(times) / current_site().settings.workers, *times])
-    promise = f"Takes {forecast(total)} on an idle server, and goes on if you close the tab."
-    return notes, f"Run {counted(len(ticked), 'method')}", not ticked, promise * bool(total)
-
-
-def _tuning_form(key: str, preset: Preset, changed: dict[str, Any]) -> Component:
-    method = find_method(key)
-    return stack(
-        html.P(method.description),
-        form("tuning", method.preset(preset), changed),
-        html.Div(id="tuning-problem"),
-        row(
-            dmc.Button("Use these", id={"tuning": "apply"}),
-            dmc.Button("Back to the preset", id={"tuning": "reset"}, variant="default"),
-        ),
+    notes, times, refusals = [], [], []
+    for key in (output["id"]["forecast"] for output in ctx.outputs_list[0]):
+        changed = changes.get(key, {})
+        (run,) = plan([Setting(key, changed)], preset, type_count=0)
+        parts = [f"{len(changed)} changed"] if changed else []
+        if shape and (refusal := excess(run.method, shape, run.params, settings.limits)):
+            parts.append("too large")
+            refusals += [refusal] * (key in ticked)
+        elif shape:
+            seconds = run.method.cost(*shape, run.params).seconds
+            parts.append(forecast(seconds))
+            times += [seconds] * (key in ticked)
+        notes.append(" · ".join(parts))
+    total = forecast(queue_seconds(times, settings.workers))
+    return (
+        notes,
+        _too_large(refusals, address),
+        f"Run {counted(len(ticked), 'method')}",
+        not ticked or bool(refusals),
+        f"Takes {total} on an idle server, and goes on if you close the tab."
+        * (bool(times) and not refusals),
     )
 
 
-@callback(
-    Output("tuning", "children"),
-    Output("tuning", "title"),
-    Output("tuning", "opened"),
-    Output("tuned-method", "data"),
-    Input({"tune": ALL}, "n_clicks"),
-    State("preset", "value"),
-    State("changes", "data"),
-    prevent_initial_call=True,
-)
-def tune(_: list[int], preset: Preset, changes: Changes) -> tuple[Component, str, bool, str]:
-    key = clicked()["tune"]
-    title = f"{find_method(key).title}: parameters"
-    return _tuning_form(key, preset, changes.get(key, {})), title, True, key
-
-
-@callback(
-    Output("changes", "data"),
-    Output("methods", "value", allow_duplicate=True),
-    Output("tuning", "opened", allow_duplicate=True),
-    Output("tuning-problem", "children"),
-    Input({"tuning": ALL}, "n_clicks"),
-    State({"form": "tuning", "field": ALL}, "value"),
-    State("tuned-method", "data"),
-    State("preset", "value"),
-    State("changes", "data"),
-    State("methods", "value"),
-    prevent_initial_call=True,
-)
-def finish_tuning(
-    _: list[int], __: list[Any], key: str, preset: Preset, changes: Changes, ticked: list[str]
-) -> tuple[Changes, list[str], bool, Component | None]:
-    if clicked()["tuning"] == "reset":
-        return {**changes, key: {}}, ticked, False, None
-    method = find_method(key)
-    try:
-        typed = checked(method.params, field_values(ctx.states_list[0]), method.title)
-    except UserError as error:
-        return changes, ticked, True, problem(str(error))
-    standard = method.preset(preset).model_dump()
-    changed = {name: value for name, value in typed.model_dump().items() if value != standard[name]}
-    return {**changes, key: changed}, list({*ticked, key}), False, None
+def _too_large(refusals: list[Excess], address: Callable[..., str]) -> Component | None:
+    if not refusals:
+        return None
+    worst = min(refusals, key=lambda one: one.genes or 0)
+    if worst.genes is None:
+        return problem(worst.message)
+    keep = dcc.Link(f"Keep the {worst.genes:,} most variable genes", address(top_genes=worst.genes))
+    return problem(html.P([f"{worst.reason} ", keep, ", or untick what is too large."]))
 
 
 @callback(

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from components import links
 from components.blocks import card, columns, heading, problem, stack
 from components.forms import form
-from components.many_runs import promise, trail
+from components.many_runs import promise
 from core.errors import UserError
 from core.experiments.stability import Repeats
 from core.lab.stability import Stability
@@ -25,23 +25,24 @@ def layout(
 ) -> Component:
     position = whole_number(number, "run number") - 1
     start = Stability(current_lab().access).start(experiment_id, position)
-    asked = {"seeds": seeds, "subsets": subsets, "share": share}
+    asked = {"seeds": seeds or ("" if start.seeded else "0"), "subsets": subsets, "share": share}
     repeats = checked(Repeats, {name: text for name, text in asked.items() if text}, "Repeats")
     settings = card(
         "How to repeat it",
         form("repeats", Repeats(), dict(repeats)),
         about="A bicluster that comes back when the seed changes, or when some samples are left "
-        "out, is more likely to be real. The check needs no labels.",
+        "out, is more likely to be real. The check needs no labels."
+        + " This run drew no random numbers, so other seeds add nothing."
+        * (not start.seeded),
     )
     summary = card(
         None,
         html.Div(id="stability-promise", role="status"),
         dmc.Button("Start", id="stability-launch", size="md"),
     )
+    trail = links.trail(start.experiment, start.run)
     return stack(
-        heading(
-            f"Check the stability of {start.run.label}", trail=trail(start.experiment, start.run)
-        ),
+        heading(f"Check the stability of {start.run.label}", trail=trail),
         dcc.Store("stability-source", data=[experiment_id, position]),
         columns(settings, html.Div(summary, className="sticky"), widths="1fr 300px"),
     )

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from components import links
 from components.blocks import card, columns, heading, problem, stack
-from components.many_runs import promise, trail
+from components.many_runs import promise
 from core.errors import UserError
 from core.experiments.design import find_method
 from core.experiments.explored import Start
@@ -57,7 +57,7 @@ def layout(
         proposed = [axis.values for axis in present.axes]
     else:
         keys = filter(None, [parameter or next(iter(knobs(method.key))), second])
-        varied, count = [find_knob(method.key, key) for key in keys], 3
+        varied, count = [find_knob(method.key, key) for key in keys], 3 if start.seeded else 1
         proposed = [start.propose(knob) for knob in varied]
     typed = zip(varied, proposed, (values, second_values), strict=False)
     rows = [(knob, text or knob.written(own)) for knob, own, text in typed]
@@ -70,7 +70,8 @@ def layout(
         dmc.NumberInput(
             id="sweep-seeds",
             label="Seeds",
-            description="Each setting is run this many times, to show what is due to chance.",
+            description="Each setting is run this many times, to show what is due to chance."
+            + " This run drew no random numbers." * (not start.seeded),
             value=whole_number(seeds, "number of seeds") if seeds else count,
             min=1,
             max=MOST_SEEDS,
@@ -86,7 +87,7 @@ def layout(
     launch = dmc.Button("Widen the sweep" if widen else "Start", id="sweep-launch", size="md")
     summary = card(None, html.Div(id="sweep-promise", role="status"), launch)
     name = "Widen the sweep" if widen else f"Explore the parameters of {method.title}"
-    crumbs = trail(start.experiment, start.run)
+    crumbs = links.trail(start.experiment, start.run)
     return stack(
         heading(name, trail=crumbs[:-1] if widen else crumbs),
         dcc.Store("sweep-source", data=source),

@@ -28,5 +28,6 @@ def rename(_: list[str]) -> None:
 def share(_: list[bool]) -> None:
     things, thing_id, shared = _changed("share")
     things.share(thing_id, shared)
-    everyone = "Every member can now open this page's address, and see the values behind it."
+    whole = "dataset" if isinstance(things, Datasets) else "whole analysis"
+    everyone = f"Every member can now open this {whole}. Send them this page's address."
     notify(everyone if shared else "It is private again.")

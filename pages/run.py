@@ -27,7 +27,7 @@ from core.scores.description import RunDescription
 from core.views import RunContents, Step
 from core.wording import counted, duration
 from pages.common import current_lab, page, redrawn, whole_number
-from pages.findings import addresses, placeholder, trail, unfinished
+from pages.findings import addresses, placeholder, unfinished
 from pages.heatmap_panel import View, enrichments, open_run, panel, sample_labels, view_of
 
 _COLUMNS_EXPLAINED = (
@@ -37,6 +37,11 @@ _COLUMNS_EXPLAINED = (
     "type, 1 for the same samples. A GO term in brackets is not significant. "
     "Scored: whether the selection rule keeps it for the comparison."
 )
+
+_SEEDS = {
+    True: "The same seed gives the same biclusters.",
+    False: "This run drew no random numbers, so any seed gives the same biclusters.",
+}
 
 
 @page("/runs/<experiment_id>/<number>", "Run")
@@ -81,7 +86,8 @@ def _heading(held: RunContents) -> Component:
         link_button("Check stability", links.new_stability(*where)),
     ]
     subtitle = f"{facts}. {run.message}"
-    return heading(run.label, subtitle, trail=trail(held), actions=actions * _can_vary(held))
+    trail = links.trail(held.experiment, run)[:-1]
+    return heading(run.label, subtitle, trail=trail, actions=actions * _can_vary(held))
 
 
 def _best(held: RunContents, view: View) -> Component:
@@ -130,7 +136,7 @@ def _parameters(held: RunContents) -> Component | None:
                 vary = dcc.Link("vary", href=address, title=f"Vary “{field.title}”")
             text = shown(value) + (chosen.get(field.name, "") if value is None else "")
             rows.append([field.title, text, vary, hint(field.description)])
-    rows.append(["Seed", run.seed, None, hint("The same seed gives the same biclusters.")])
+    rows.append(["Seed", run.seed, None, hint(_SEEDS[run.fit.result.seeded])])
     prepared = run.preparation.result
     return card(
         "Parameters",

@@ -34,6 +34,7 @@ def search_card(analysis: AnalysisView, query: str) -> Component:
         html.Div(_findings(analysis.id, query), id="findings"),
         about="In every bicluster of every run. Give several names to see where they meet.",
         actions=[box],
+        id="search",
     )
 
 

@@ -1,8 +1,6 @@
 """Several analyses side by side, as in Figures 2 and 3 of Oghabian et al. (2014)."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from statistics import mean
 
 import dash_mantine_components as dmc
 from dash import Input, Output, callback, dcc, html
@@ -17,21 +15,23 @@ from components.score_figures import Panel, score_panels, time_panels
 from components.theme import linked_graph
 from core.errors import NotFound
 from core.experiments import remarks
-from core.experiments.summary import ranked
-from core.views import AnalysisView
+from core.experiments.summary import joint_verdict, mean_merits, ranked
+from core.views import AnalysisView, ExperimentInfo
 from pages.common import current_lab, page, remember_in_address
 
 _MOST_ANALYSES = 6
 
 
 @page("/side-by-side", "Side by side")
-def layout(analysis: tuple[str, ...] = ()) -> Component:
+def layout(analysis: tuple[str, ...] = (), beside: str = "") -> Component:
+    """`beside` is an analysis to set beside the newest of each other dataset."""
+    comparisons = [one for one in current_lab().experiments.all() if one.kind == "comparison"]
     offered = {
-        one.id: f"{one.dataset_name}: {one.name} ({ago(one.created)})"
-        for one in current_lab().experiments.all()
-        if one.kind == "comparison"
+        one.id: f"{one.dataset_name}: {one.name} ({ago(one.created)})" for one in comparisons
     }
-    chosen = list(dict.fromkeys(analysis))[:_MOST_ANALYSES]
+    chosen = list(dict.fromkeys(analysis or _companions(beside, comparisons)))[:_MOST_ANALYSES]
+    if beside:
+        remember_in_address(links.to("/side-by-side", analysis=chosen))
     picker = dmc.MultiSelect(
         id="side-by-side-analyses",
         label=f"Analyses, up to {_MOST_ANALYSES}",
@@ -49,6 +49,18 @@ def layout(analysis: tuple[str, ...] = ()) -> Component:
         card(None, picker),
         region("side-by-side", _comparison(chosen)),
     )
+
+
+def _companions(beside: str, comparisons: Sequence[ExperimentInfo]) -> list[str]:
+    """Only those with as many runs, which are likely to be the same comparison."""
+    first = next((one for one in comparisons if one.id == beside), None)
+    if first is None:
+        return []
+    by_dataset = {first.dataset_id: first.id}
+    for one in comparisons:
+        if len(one.states) == len(first.states):
+            by_dataset.setdefault(one.dataset_id, one.id)
+    return list(by_dataset.values())
 
 
 @callback(
@@ -76,17 +88,8 @@ def _comparison(chosen: Sequence[str]) -> Component | None:
         notes.append(hint("Choose two analyses or more. Each method gets one row across them."))
     if watching:
         notes.append(hint("Some runs are still under way; their bars will appear."))
-    labels = _labels(analyses)
+    labels = list(mean_merits(analyses))
     return stack(*notes, *(_cards(analyses, labels) if labels else ()), watching)
-
-
-def _labels(analyses: Sequence[AnalysisView]) -> list[str]:
-    """Every method that has scores, best first by its mean SampleDif over all types."""
-    merits = defaultdict(list)
-    for run in (run for one in analyses for run in ranked(one.runs)):
-        assert run.scores.result
-        merits[run.label].append(run.scores.result.sample_dif_all_types.value)
-    return sorted(merits, key=lambda m: -mean([v for v in merits[m] if v is not None] or [0]))
 
 
 def _cards(analyses: Sequence[AnalysisView], labels: list[str]) -> list[Component]:
@@ -100,8 +103,11 @@ def _cards(analyses: Sequence[AnalysisView], labels: list[str]) -> list[Componen
         runs = {labels.index(run.label): run for run in ranked(analyses[place].runs)}
         return Panel(names[place], subtitle, analyses[place].id, runs)
 
-    cards = []
-    for score, title in remarks.SCORE_TITLES.items():
+    verdict = joint_verdict(analyses)
+    cards = [card(None, html.P(verdict, className="verdict"))] if verdict else []
+    scores = remarks.defined([run for one in analyses for run in one.runs])
+    for score in scores:
+        title = remarks.SCORE_TITLES[score]
         panels = [
             (panel(place, f"{title}: {remarks.basis(score, one.yardstick)}"), score)
             for place, one in enumerate(analyses)
@@ -111,7 +117,7 @@ def _cards(analyses: Sequence[AnalysisView], labels: list[str]) -> list[Componen
     if times := time_panels(labels, [panel(i, _size(one)) for i, one in enumerate(analyses)]):
         figure = linked_graph(times, "side-by-side-times")
         cards.append(card("Running time", figure, about=remarks.TIMES))
-    table = _table(analyses, names)
+    table = _table(analyses, names, scores)
     return [*cards, card("All scores", table, *_cautions(analyses, names))]
 
 
@@ -130,11 +136,11 @@ def _cautions(analyses: Sequence[AnalysisView], names: Sequence[str]) -> Sequenc
     ]
 
 
-def _table(analyses: Sequence[AnalysisView], names: Sequence[str]) -> Component:
+def _table(analyses: Sequence[AnalysisView], names: Sequence[str], scores: list[str]) -> Component:
     columns = [
         link_column("label", "Method", cellClass="two-lines"),
         text_column("analysis", "Analysis", cellClass="two-lines"),
-        *score_columns(),
+        *score_columns(scores),
     ]
     rows = [
         {**row, "analysis": name}

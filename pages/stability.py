@@ -8,9 +8,9 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from components import links
-from components.blocks import card, columns, heading, hint, link_button, problem, stack
+from components.blocks import card, columns, heading, hint, link_button, problem, row, stack
 from components.live import region, waiting, watcher
-from components.many_runs import overall_progress, trail
+from components.many_runs import overall_progress
 from components.owned import sharing, title
 from components.stability_figures import (
     MOST_BARS,
@@ -18,11 +18,10 @@ from components.stability_figures import (
     loyalty_table,
     return_bars,
     return_table,
-    steadiest_first,
 )
 from components.theme import graph
 from core.experiments.explored import StabilityView
-from core.experiments.stability import CAME_BACK, Loyalty, Recurrence
+from core.experiments.stability import CAME_BACK, Loyalty
 from core.lab.stability import Stability
 from core.wording import counted
 from pages.common import current_lab, current_site, page, remember_in_address, whole_number
@@ -37,13 +36,13 @@ def layout(check_id: str, bicluster: str = "") -> Component:
     check = _stability().get(check_id, again=True)
     chosen = whole_number(bicluster, "bicluster number") - 1 if bicluster else None
     repeats = check.repeats
-    about = (
-        f"{counted(repeats.seeds, 'other seed')} and {counted(repeats.subsets, 'subset')} of "
-        f"{repeats.share:.0%} of the samples"
-    )
+    kinds = [counted(repeats.seeds, "other seed")] if repeats.seeds else []
+    if repeats.subsets:
+        kinds.append(f"{counted(repeats.subsets, 'subset')} of {repeats.share:.0%} of the samples")
+    about = " and ".join(kinds)
     actions = [sharing("experiment", check), link_button("Open the run", links.run(check.id, 0))]
     return stack(
-        heading(title("experiment", check), about, trail=trail(check), actions=actions),
+        heading(title("experiment", check), about, trail=links.trail(check), actions=actions),
         dcc.Store("stability-id", data=[check.id, chosen]),
         dcc.Store("stability-drawn", data=_counted(check)),
         region("stability-progress", _progress(check)),
@@ -71,7 +70,7 @@ def _results(check: StabilityView, chosen: int | None) -> Component | None:
         return None
     if not biclusters:
         return card(None, html.P(f"The run found no bicluster. {check.original.message}"))
-    order = steadiest_first(biclusters)
+    order = check.steadiest_first
     if chosen is None or chosen not in order:
         chosen = order[0]
     choice = dmc.Select(
@@ -86,13 +85,12 @@ def _results(check: StabilityView, chosen: int | None) -> Component | None:
     return stack(
         card(
             "How often each bicluster comes back",
-            html.P(_verdict(biclusters, fit.found)),
+            html.P(_verdict(check.steadiness, fit.found), className="verdict"),
             graph(bars, check.name, id="stability-bars", className="clickable"),
             hint(
                 f"It has come back if a repeat finds one that overlaps it by {CAME_BACK:g} or more "
                 "(cells in both, over cells in either), counting only the genes and samples that "
-                "the repeat had. A method that draws no random numbers always agrees with itself "
-                "over seeds, so trust the subsets more."
+                "the repeat had. Each bicluster is judged by the kind of repeat it does worse in."
                 + f" The {MOST_BARS} steadiest are drawn."
                 * (len(biclusters) > MOST_BARS)
             ),
@@ -113,13 +111,11 @@ def _results(check: StabilityView, chosen: int | None) -> Component | None:
     )
 
 
-def _verdict(biclusters: list[Recurrence], found: int) -> str:
-    counts = [one.returns() for one in biclusters]
-    steady = sum(0 < Loyalty.CORE * tried <= returned for returned, tried in counts)
-    fleeting = sum(2 * returned < tried for returned, tried in counts)
+def _verdict(shares: list[float], found: int) -> str:
+    steady, fleeting = sum(one >= Loyalty.CORE for one in shares), sum(one < 0.5 for one in shares)
     checked = counted(found, "bicluster")
-    if found > len(biclusters):
-        checked = f"the first {len(biclusters)} of {checked}"
+    if found > len(shares):
+        checked = f"the first {len(shares)} of {checked}"
     return (
         f"Of {checked}, {steady} came back in at least {Loyalty.CORE:.0%} of the repeats, and "
         f"{fleeting} in fewer than half."
@@ -129,10 +125,9 @@ def _verdict(biclusters: list[Recurrence], found: int) -> str:
 def _members(check: StabilityView, index: int) -> Component:
     genes, samples = _stability().members(check, index)
     assert check.biclusters is not None
-    returned, tried = check.biclusters[index].returns()
-    name = dcc.Link(f"Bicluster {index + 1}", href=links.run(check.id, 0, index))
-    told = html.P([name, f" came back in {returned} of {counted(tried, 'repeat')}."])
-    if not returned:
+    opening = link_button(f"Explore bicluster {index + 1}", links.run(check.id, 0, index))
+    told = row(html.P(f"Bicluster {index + 1} {check.told(index)}.", className="spacer"), opening)
+    if not check.biclusters[index].returns()[0]:
         return stack(told, hint("So there is nothing for its genes and samples to stay in."))
     sides = [
         stack(

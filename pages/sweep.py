@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from components import links
 from components.blocks import card, heading, hint, link_button, sentences, stack
 from components.live import region, watcher
-from components.many_runs import overall_progress, trail
+from components.many_runs import overall_progress
 from components.owned import sharing, title
 from components.sweep_figures import run_table, sweep_figure
 from components.theme import graph
@@ -57,7 +57,7 @@ def layout(
         heading(
             title("experiment", sweep),
             about + counted(design.seeds, "seed"),
-            trail=trail(sweep),
+            trail=links.trail(sweep),
             actions=actions,
         ),
         dcc.Store("sweep-id", data=sweep.id),

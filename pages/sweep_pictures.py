@@ -1,6 +1,5 @@
 """What the slider and the pinned pair show of a sweep's runs."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,59 +20,80 @@ from components.strips import FULL_WIDTH, SampleLabels
 from core.experiments.design import written
 from core.experiments.explored import Followed, Line, SweepView, point_of
 from core.experiments.lineage import Sighting, longest_lived_first
-from core.experiments.overview_map import overview_map
+from core.experiments.overview_map import memberships, overview_map, sample_tour
 from core.experiments.sweep import UNTOUCHED, Setup
 from core.lab.sweeps import Sweeps
+from core.model import Bicluster, Indices, Labelled
 from core.preparation.recipe import Recipe
 from core.views import RunView
 from pages.common import cache, current_lab
 
-_MOST_BANDS = 20  # as many as there are colours
+_MOST_BANDS = 12  # more outlines than this hide the cells
 
 
 def sweeps() -> Sweeps:
     return Sweeps(current_lab().access)
 
 
+def _drawn(run: RunView, step: Sequence[Sighting]) -> list[tuple[Sighting, Bicluster]]:
+    """If there are too many biclusters to tell apart, the first are drawn."""
+    found = sweeps().biclusters(run)
+    pairs = [(one, found[one.bicluster]) for one in step]
+    bands = list(dict.fromkeys(one.genes.tobytes() for _, one in pairs))[:_MOST_BANDS]
+    return [(seen, one) for seen, one in pairs if one.genes.tobytes() in bands]
+
+
+def _types(run: RunView, labelled: Labelled) -> list[str | None] | None:
+    return labelled.columns.get(run.yardstick.type_column or "")
+
+
+def sample_order(runs: Sequence[RunView], steps: Sequence[Sequence[Sighting]]) -> Indices:
+    """One order for all steps, so that only the biclusters move."""
+    labelled = sweeps().labelled(runs[0])
+    drawn = [one for pair in zip(runs, steps, strict=True) for _, one in _drawn(*pair)]
+    members = memberships(drawn, len(labelled.expression.samples))
+    return sample_tour(members, _types(runs[0], labelled))
+
+
 def overview(
-    sweep_id: str, run: RunView, step: Sequence[Sighting], width: int
+    sweep_id: str, run: RunView, step: Sequence[Sighting], order: Indices, width: int
 ) -> tuple[go.Figure, str]:
-    """With its caption. If there are too many biclusters to tell apart, the first are drawn."""
-    labelled, found = sweeps().labelled(run), sweeps().biclusters(run)
-    gene_lists = [found[one.bicluster].genes.tobytes() for one in step]
-    bands = set(list(dict.fromkeys(gene_lists))[:_MOST_BANDS])
-    shown = [one for one, genes in zip(step, gene_lists, strict=True) if genes in bands]
-    column = run.yardstick.type_column
-    types = labelled.columns[column] if column else None
-    drawn = overview_map(labelled.expression.values, [found[one.bicluster] for one in shown], types)
+    """With its caption."""
+    labelled, pairs = sweeps().labelled(run), _drawn(run, step)
+    column, types = run.yardstick.type_column, _types(run, labelled)
+    drawn = overview_map(labelled.expression.values, [one for _, one in pairs], sample_order=order)
     picture = overview_figure(
         drawn,
         labelled.expression.samples,
         SampleLabels({column: types} if column and types else {}, column, run.yardstick.types),
-        colours=[colour(one) for one in shown],
-        names=[one.name for one in shown],
-        addresses=[links.run(sweep_id, run.position, one.bicluster) for one in shown],
+        colours=[colour(seen) for seen, _ in pairs],
+        names=[seen.name for seen, _ in pairs],
+        addresses=[links.run(sweep_id, run.position, seen.bicluster) for seen, _ in pairs],
         body=360,
         width=width,
     )
     if not step:
         return picture, f"No bicluster here passes the selection rule. {run.message}"
-    some = f" Of {len(step)} scored biclusters, the {len(shown)} that last longest are drawn."
-    return picture, overview_caption(drawn) + some * (len(shown) < len(step))
+    some = f" Of {len(step)} scored biclusters, the {len(pairs)} that last longest are drawn."
+    return picture, overview_caption(drawn) + some * (len(pairs) < len(step))
 
 
-def _pictures(sweep_id: str, run: RunView, step: Sequence[Sighting]) -> dict[str, Any]:
-    identities = [(one.bicluster, one.track, one.colour) for one in step]
-    made_of = repr((links.run(sweep_id, run.position), run.scores.state.id, identities))
-    key = f"sweep step {hashlib.sha256(made_of.encode()).hexdigest()}"
+def _pictures(followed: Followed, steps: Sequence[Sequence[Sighting]]) -> list[dict[str, Any]]:
+    assert followed.state
+    sweep_id, runs = followed.sweep.id, followed.runs
+    key = repr((sweep_id, followed.state.id, [run.scores.state.id for run in runs]))
     if (pictures := cache.get(key)) is None:
-        picture, caption = overview(sweep_id, run, step, FULL_WIDTH)
-        matching = lettered_matching(sweep_id, run, step)
-        pictures = {
-            "overview": steady_overview(picture).to_dict(),
-            "caption": caption,
-            "matching": matching and matching.to_dict(),
-        }
+        pictures, order = [], sample_order(runs, steps)
+        for run, step in zip(runs, steps, strict=True):
+            picture, caption = overview(sweep_id, run, step, order, FULL_WIDTH)
+            matching = lettered_matching(sweep_id, run, step)
+            pictures.append(
+                {
+                    "overview": steady_overview(picture).to_dict(),
+                    "caption": caption,
+                    "matching": matching and matching.to_dict(),
+                }
+            )
         cache.set(key, pictures)
     return pictures
 
@@ -96,6 +116,7 @@ def slider_frames(followed: Followed, line: Line) -> dict[str, Any]:
     mine = sweep.ownership.mine
     saved = current_lab().datasets.get(str(sweep.dataset_id)).recipe if mine else Recipe()
     frames: list[dict[str, Any]] = []
+    pictures = _pictures(followed, steps) if steps else []
     for index, (run, step) in enumerate(zip(followed.runs, steps, strict=True)):
         told = "This is the first setting."
         if index:
@@ -110,7 +131,7 @@ def slider_frames(followed: Followed, line: Line) -> dict[str, Any]:
                 "events": told,
                 "open": links.run(sweep.id, run.position),
                 "use": _new_analysis(sweep, run, saved),
-                **_pictures(sweep.id, run, step),
+                **pictures[index],
             }
         )
     labels = [knob.shown(value) for value in values]

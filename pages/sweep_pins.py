@@ -15,15 +15,13 @@ from dash.development.base_component import Component
 
 from components import links
 from components.blocks import card, columns, problem, small_button, stack
-from components.lineage import (
-    change_table,
-)
+from components.lineage import change_table
 from components.live import watcher
 from components.strips import FULL_WIDTH
 from components.theme import linked_graph
 from core.errors import UserError
 from core.experiments.lineage import longest_lived_first
-from pages.sweep_pictures import overview, setting, sweeps, unready
+from pages.sweep_pictures import overview, sample_order, setting, sweeps, unready
 
 
 @callback(
@@ -47,14 +45,14 @@ def compare_pins(pins: list[int], _: float, sweep_id: str) -> Component | None:
     if pair.steps is None:
         notice = unready("sweep-pair", pair)
         return card(title, notice, watcher("sweep-pair", [pair.state]), actions=clear)
+    steps = longest_lived_first(pair.steps)
+    order, half = sample_order(pair.runs, steps), FULL_WIDTH // 2
     sides = [
         stack(
             html.H3(dcc.Link(setting(pair.sweep, run), links.run(sweep_id, run.position))),
-            linked_graph(overview(sweep_id, run, step, FULL_WIDTH // 2)[0], f"pinned-{side}"),
+            linked_graph(overview(sweep_id, run, step, order, half)[0], f"pinned-{side}"),
         )
-        for side, run, step in zip(
-            ("left", "right"), pair.runs, longest_lived_first(pair.steps), strict=True
-        )
+        for side, run, step in zip(("left", "right"), pair.runs, steps, strict=True)
     ]
     changes = sweeps().changes(pair)
     return card(

@@ -13,6 +13,7 @@ from core.scores.scoring import Scoring
 from core.validation import checked
 
 MAX_SEED = 2**31 - 1
+RUN_OVERHEAD = 0.4  # seconds that a usual run takes besides its fit, mostly for scoring
 
 
 class Yardstick(Params):
@@ -39,6 +40,12 @@ class PlannedRun:
     params: Params
     label: str
     note: str = ""
+
+
+def queue_seconds(fit_seconds: Sequence[float], workers: int) -> float:
+    """How long an idle server takes over these runs."""
+    runs = [seconds + RUN_OVERHEAD for seconds in fit_seconds]
+    return max([sum(runs) / workers, *runs])
 
 
 def find_method(key: str) -> Method:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from core.experiments.lineage import Sighting
@@ -26,6 +27,11 @@ class Start:
     def shape(self) -> tuple[int, int]:
         prepared = self.run.preparation.result
         return (prepared.genes, prepared.samples) if prepared else self.matrix_shape
+
+    @property
+    def seeded(self) -> bool:
+        """If not, other seeds would only repeat the run, and make it look stable."""
+        return self.run.fit.result is None or self.run.fit.result.seeded
 
     def propose(self, knob: Knob) -> tuple[Any, ...]:
         chosen = self.run.fit.result.chosen if self.run.fit.result else {}
@@ -128,6 +134,27 @@ class StabilityView(ExperimentInfo):
         )
         parts = {"Other seeds": slice(0, seeds), "Subsets": slice(seeds, seeds + subsets)}
         return {name: part for name, part in parts.items() if part.stop > part.start}
+
+    @cached_property
+    def steadiness(self) -> list[float]:
+        """Each bicluster's share of returns in the kind of repeat that it did worse in.
+
+        Pooling both would flatter a method that hardly depends on its seed.
+        """
+        kinds = self.kinds.values()
+        shares = ([one.share(kind) for kind in kinds] for one in self.biclusters or [])
+        return [min((one for one in pair if one is not None), default=0) for pair in shares]
+
+    @property
+    def steadiest_first(self) -> list[int]:
+        return sorted(range(len(self.steadiness)), key=lambda index: -self.steadiness[index])
+
+    def told(self, index: int) -> str:
+        """How often a bicluster came back, to follow its name."""
+        assert self.biclusters
+        counts = {name: self.biclusters[index].returns(part) for name, part in self.kinds.items()}
+        told = (f"{back} of {tried} {name.lower()}" for name, (back, tried) in counts.items())
+        return f"came back in {' and '.join(told)}"
 
 
 @dataclass(frozen=True)

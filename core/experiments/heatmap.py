@@ -71,12 +71,21 @@ class Tiles:
     read_per_row: int  # a larger group of genes is represented by an even sample of this size
 
 
-def sorted_samples(bicluster: Bicluster, labels: Sequence[str | None]) -> Order:
-    """The bicluster's samples first, and by label within and outside it; unknown ones last."""
+def strongest_samples(matrix: Matrix, bicluster: Bicluster) -> Order:
+    """From the sample that shows the bicluster's pattern most to the one that shows it least."""
+    some = Bicluster(thinned(bicluster.genes, _MOST_FEATURES), bicluster.samples)
+    directions = np.where(contrasts(matrix, some).standardised < 0, np.float32(-1), np.float32(1))
+    strength = directions @ np.nan_to_num(observed_zscores(matrix[some.genes]))
+    return Order(np.argsort(-strength, kind="stable").astype(np.int32)).led_by(bicluster.samples)
+
+
+def by_label(samples: Order, labels: Sequence[str | None]) -> Order:
+    """Within the leading samples and within the others; unknown labels last."""
     keys: NDArray | None = numbers_in(labels)
     if keys is None:
         keys = np.array([label or "\uffff" for label in labels])
-    return Order(np.argsort(keys, kind="stable").astype(np.int32)).led_by(bicluster.samples)
+    grouped = Order(samples.members[np.argsort(keys[samples.members], kind="stable")])
+    return grouped.led_by(samples.members[: samples.leading])
 
 
 def sorted_genes(matrix: Matrix, bicluster: Bicluster) -> Order:

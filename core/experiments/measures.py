@@ -126,6 +126,8 @@ def measures_for(sweep: SweepView) -> list[str]:
     """Those that can have a value, the most telling first."""
     labelled = len(sweep.runs[0].yardstick.types) > 1
     keys = [key for key, measure in MEASURES.items() if labelled or not measure.uses_labels]
+    if not any(sweep.runs[0].yardstick.marker_sets.values()):
+        keys = [key for key in keys if key not in ("tiger_sig", "marker_overlap")]
     if sweep.design.seeds == 1:
         keys.remove(STABILITY)
     return keys if labelled else sorted(keys, key=lambda key: key not in (STABILITY, "found"))

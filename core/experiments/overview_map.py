@@ -63,14 +63,20 @@ def overview_map(
     biclusters: Sequence[Bicluster],
     types: Sequence[str | None] | None = None,
     imputed: NDArray[np.bool_] | None = None,
+    sample_order: Indices | None = None,
 ) -> OverviewMap:
-    """Draws the first biclusters, up to `MOST_BANDS` distinct gene lists."""
+    """Draws the first biclusters, up to `MOST_BANDS` distinct gene lists.
+
+    With `sample_order` the bands keep their order too, so that several pictures can be compared.
+    """
     sharing = _by_gene_list(biclusters)
     drawn = [biclusters[index] for group in sharing for index in group]
-    order = sample_tour(memberships(drawn, matrix.shape[1]), types)
+    order = sample_order
+    if order is None:
+        order = sample_tour(memberships(drawn, matrix.shape[1]), types)
+        place = np.argsort(order)
+        sharing.sort(key=lambda group: np.median(place[biclusters[group[0]].samples]))
     samples = split(order, even_edges(0, len(order), _MOST_COLUMNS))
-    place = np.argsort(order)
-    sharing.sort(key=lambda group: np.median(place[biclusters[group[0]].samples]))
 
     lists = [(group, biclusters[group[0]].genes) for group in sharing]
     remaining = np.ones(len(matrix), dtype=bool)

@@ -38,11 +38,18 @@ AGREEMENT = (
 # As much as if the biclusters were copies of four separate gene lists.
 HIGH_OVERLAP = 0.25
 OVERLAP_MARK = "†"
+_NO_TYPES = "They need sample types. Add an annotation to the dataset."
 
 
 def compared(runs: Sequence[RunView]) -> list[RunView]:
     """The runs that can agree with another, best first."""
     return [run for run in ranked(runs) if run.scores.result and run.scores.result.kept]
+
+
+def defined(runs: Sequence[RunView]) -> list[str]:
+    """The scores that have a value for some run. `warnings` says why the others have none."""
+    scored = [one for _, one in _scored(runs)]
+    return [n for n in SCORE_TITLES if any(getattr(one, n).value is not None for one in scored)]
 
 
 def timed(runs: Sequence[RunView]) -> list[tuple[float, RunView]]:
@@ -135,7 +142,9 @@ def _undefined(runs: Sequence[RunView]) -> list[str]:
         for name, title in SCORE_TITLES.items():
             score = getattr(evaluation, name)
             if score.value is None:
-                titles, labels = affected.setdefault(score.reason, ({}, {}))
+                unlabelled = name != "go_sig" and not runs[0].yardstick.types
+                reason = _NO_TYPES if unlabelled else score.reason
+                titles, labels = affected.setdefault(reason, ({}, {}))
                 titles[title.partition(",")[0]] = labels[label] = None
     return [
         f"{', '.join(titles)} not defined"

@@ -86,6 +86,10 @@ class Recurrence(BaseModel):
         tried = [one for one in self.likeness[repeats] if one is not None]
         return sum(one >= CAME_BACK for one in tried), len(tried)
 
+    def share(self, repeats: slice) -> float | None:
+        returned, tried = self.returns(repeats)
+        return returned / tried if tried else None
+
 
 @dataclass(frozen=True)
 class Loyalty:

@@ -209,4 +209,4 @@ def _told_apart(views: Sequence[RunView], rows: Sequence[ExperimentRun]) -> list
 
 def _default_name(labels: list[str]) -> str:
     listed = ", ".join(labels)
-    return listed if len(listed) <= 60 else f"Comparison of {len(labels)} methods"
+    return listed if len(listed) <= 32 else f"Comparison of {len(labels)} methods"

@@ -16,7 +16,7 @@ from core.jobs.specs.imports import ReadAnnotation, ReadGeneMap, ReadMatrix, Rec
 from core.jobs.specs.runs import CountRemaining, Prepare
 from core.lab.access import Access, step_of
 from core.lab.disk import Disk
-from core.lab.names import checked_name
+from core.lab.names import checked_name, unused_name
 from core.lab.parts import Readings, annotation_id, gene_map_id, matrix_job, readings
 from core.lab.uploads import Uploads
 from core.preparation.recipe import Recipe
@@ -54,7 +54,8 @@ class Datasets:
             upload=matrix_upload, annotation_upload=annotation_upload, answers=dict(answers or {})
         )
         matrix = self._access.queue.submit(self._access.user_id, spec, again=True)
-        dataset = Dataset(owner_id=self._access.user_id, name=name or "Dataset", example=example)
+        name = unused_name(name or "Dataset", {one.name for one in self._access.all_own(Dataset)})
+        dataset = Dataset(owner_id=self._access.user_id, name=name, example=example)
         dataset.parts.append(DatasetPart(job_id=matrix.id))
         with self._access.store.session() as session:
             session.add(dataset)

@@ -94,7 +94,7 @@ class Stability:
         self._variations.check_count(1 + repeats.seeds + repeats.subsets)
         base, title = start.setup, find_method(start.setup.method).title
         samples = contents.load_expression(self._access.store.files.of(start.matrix_id)).samples
-        setups = {f"{title}, the run being checked": base}
+        setups = {start.run.label: base}
         for number in range(1, repeats.seeds + 1):
             setups[f"{title}, other seed {number} of {repeats.seeds}"] = base.with_seed(number)
         for number in range(1, repeats.subsets + 1):

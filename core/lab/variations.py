@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from core.errors import UserError
+from core.experiments.design import queue_seconds
 from core.experiments.explored import Forecast, Start
 from core.experiments.sweep import Setup
 from core.jobs.queue import new_job
@@ -18,8 +19,6 @@ from core.status import Status
 from core.store.tables import Dataset, Job
 
 MOST_PREPARATIONS = 101  # each stores a matrix
-
-_SCORING_SECONDS = 0.2  # of a usual run
 
 
 class Variations:
@@ -58,8 +57,8 @@ class Variations:
         due = [one for one, done in zip(setups, self._finished(fits), strict=True) if not done]
         took = start.run.fit.result and start.run.fit.result.cpu_seconds
         scale = took / max(_modelled(start, start.setup), 1e-6) if took else 1.0
-        times = [scale * _modelled(start, one) + _SCORING_SECONDS for one in due]
-        seconds = max([sum(times) / self._access.settings.workers, *times])
+        times = [scale * _modelled(start, one) for one in due]
+        seconds = queue_seconds(times, self._access.settings.workers)
         return Forecast(len(setups), len(setups) - len(due), seconds)
 
     def submit(self, start: Start, setups: Sequence[Setup]) -> tuple[Dataset, list[Job]]:

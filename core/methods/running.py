@@ -1,6 +1,7 @@
 """The one way a method is called."""
 
-from bisect import bisect
+import pickle
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -17,25 +18,6 @@ def import_libraries() -> None:
     """Call this before timing a fit, or the time may include an import."""
     for name in LIBRARIES:
         import_module(name)
-
-
-def refuse_if_too_large(
-    method: Method, shape: tuple[int, ...], params: Params, limit_megabytes: int
-) -> None:
-    """Says so before the fit starts, with a number of genes that would fit."""
-    genes, samples = shape
-
-    def megabytes(kept: int) -> float:
-        return method.cost(kept, samples, params).megabytes + 4 * kept * samples / 1024**2
-
-    if megabytes(genes) > limit_megabytes:
-        fitting = bisect(range(2, genes), 0.8 * limit_megabytes, key=megabytes)
-        advice = f"Keep the {fitting:,} most variable genes" if fitting > 1 else "Leave samples out"
-        raise UserError(
-            f"{method.title} would need about {megabytes(genes):,.0f} MB for {genes:,} genes × "
-            f"{samples:,} samples, and the memory limit is {limit_megabytes:,} MB. {advice} in the "
-            "preparation, or ask for a higher limit (BICLAB_JOB_MEGABYTES)."
-        )
 
 
 def run_method(
@@ -56,4 +38,7 @@ def run_method(
     # One array type for every caller, so that each kernel is compiled once.
     values = np.ascontiguousarray(matrix, dtype=np.float32).view(np.ndarray)
     values.flags.writeable = False
-    return method.fit(values, params or method.params(), np.random.default_rng(seed), progress)
+    rng = np.random.default_rng(seed)
+    untouched = pickle.dumps(rng)  # its state, and how many generators it has spawned
+    fit = method.fit(values, params or method.params(), rng, progress)
+    return replace(fit, seeded=pickle.dumps(rng) != untouched)

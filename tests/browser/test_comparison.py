@@ -38,7 +38,8 @@ def cell(page, column):
 def test_scoring_settings_rescore_without_refitting(page, member_lab):
     analysis = analyse(member_lab, scenes.dataset(member_lab), KMEANS)
     page.goto(f"/analyses/{analysis.id}")
-    expect(cell(page, "tiger_sig")).to_have_text("n/a")
+    expect(page.get_by_text("TiGER-Sig not defined: No marker set is matched")).to_be_visible()
+    expect(cell(page, "tiger_sig")).to_have_count(0)
     page.get_by_role("button", name="Scoring settings").click()
 
     drop(page, "Use other marker sets", "empty.gmt", "\n")
@@ -75,7 +76,7 @@ def test_results_are_added_searched_saved_and_removed_with_names_as_text(page, m
     expect(page.locator("#agreement-figure").get_by_text("Consensus of 3 runs")).to_be_visible()
     expect(page.get_by_text("† High gene overlap in")).to_contain_text(f"{IMG} (33%)")
     for name in scenes.HOSTILE:
-        expect(page.locator("#result-details .ytick").get_by_text(name).first).to_be_visible()
+        expect(page.locator("#results .ytick").get_by_text(name).first).to_be_visible()
 
     page.get_by_label("Find a gene or sample").fill(BOLD)
     expect(page.get_by_text(f"The gene {BOLD} is in")).to_be_visible()
@@ -126,5 +127,17 @@ def test_a_colleague_sees_a_shared_analysis_side_by_side_and_cannot_change_it(
         page.get_by_role("option", name=BOLD).click()
         expect(page).to_have_url(re.compile(f"analysis={shared.id}&analysis={own.id}$"))
         for name in (IMG, BOLD):
-            expect(page.locator(".annotation-text").get_by_text(name)).to_have_count(5)
+            expect(page.locator(".annotation-text").get_by_text(name)).to_have_count(3)
+        expect(page.get_by_text("on average: k-means (100%, at worst 100%)")).to_be_visible()
     member_lab.experiments.share(shared.id, False)
+
+
+def test_a_comparison_is_set_beside_the_same_one_on_another_dataset_in_one_click(page, member_lab):
+    first, second = (
+        analyse(member_lab, scenes.dataset(member_lab, name), KMEANS) for name in ("A", "B")
+    )
+    page.goto(f"/analyses/{first.id}")
+
+    page.get_by_role("link", name="Set beside other datasets").click()
+
+    expect(page).to_have_url(re.compile(f"analysis={first.id}&analysis={second.id}"))

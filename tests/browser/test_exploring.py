@@ -5,6 +5,11 @@ import re
 from playwright.sync_api import expect
 
 from tests.exploring.scenes import planted_analysis
+from tests.support.browser import tab
+from tests.support.lab import new_member
+
+SAMPLES_DRAWN = "document.querySelector('#sweep-step .js-plotly-plot').layout.xaxis.ticktext"
+CAME_BACK = "came back in 1 of 1 other seeds and 1 of 1 subsets"
 
 
 def test_a_sweep_is_planned_stepped_through_pinned_and_used(page, member_lab):
@@ -31,9 +36,11 @@ def test_a_sweep_is_planned_stepped_through_pinned_and_used(page, member_lab):
     page.locator("#sweep-measure").click()
     page.get_by_role("option", name="Biclusters found").click()
     expect(page).to_have_url(re.compile("show=found.*tuned=1"))
+    before = page.evaluate(SAMPLES_DRAWN)
     page.get_by_role("slider").press("ArrowRight")
     expect(page.locator("#sweep-events")).to_contain_text("Grew:")
     expect(use).to_have_attribute("href", re.compile("top_genes=90$"))
+    assert page.evaluate(SAMPLES_DRAWN) == before and len(before) == 48
     page.get_by_role("button", name="Pin to compare").click()
     expect(page).to_have_url(re.compile("run=2&pin=1&pin=2$"))
 
@@ -44,7 +51,7 @@ def test_a_sweep_is_planned_stepped_through_pinned_and_used(page, member_lab):
     expect(page.get_by_text("90 genes × 48 samples")).to_be_visible()
 
 
-def test_a_stability_check_shows_biclusters_and_their_members(page, member_lab):
+def test_a_stable_bicluster_is_found_and_shared_without_labels(page, member_lab, browser, server):
     analysis = planted_analysis(member_lab)
     page.goto(f"/new-stability/{analysis.id}/1?seeds=1&subsets=1")
     expect(page.get_by_text("Already computed: 1. New: 2.")).to_be_visible()
@@ -53,5 +60,23 @@ def test_a_stability_check_shows_biclusters_and_their_members(page, member_lab):
     expect(page.get_by_text("Of 9 biclusters, 9 came back")).to_be_visible()
     page.locator("#stability-bars .bars .point").nth(2).click(force=True)
 
-    expect(page.locator("#stability-members")).to_contain_text("Bicluster 3 came back in 2 of 2")
+    expect(page.locator("#stability-members")).to_contain_text(f"Bicluster 3 {CAME_BACK}")
     expect(page).to_have_url(re.compile("bicluster=3$"))
+
+    page.get_by_role("link", name="Explore bicluster 3").click()
+    expect(page.get_by_role("heading", name="Bicluster 3 of 9")).to_be_visible()
+    page.get_by_role("switch", name="Share with the lab").click()
+    expect(page.get_by_text("Every member can now open this whole analysis")).to_be_visible()
+    with tab(browser, server, server.link_for(new_member(server.site))) as colleague:
+        colleague.goto(page.url)
+        expect(colleague.locator("#bicluster-facts")).to_contain_text(CAME_BACK)
+    member_lab.experiments.share(member_lab.experiments.all()[0].id, False)
+
+
+def test_a_run_without_random_numbers_is_not_repeated_over_seeds(page, member_lab):
+    analysis = planted_analysis(member_lab, "hierarchical")
+
+    page.goto(f"/new-stability/{analysis.id}/1")
+    expect(page.get_by_label("Other seeds")).to_have_value("0")
+    page.goto(f"/new-sweep/{analysis.id}/1")
+    expect(page.get_by_label("Seeds")).to_have_value("1")

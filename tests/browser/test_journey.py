@@ -2,12 +2,15 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 from core.data.examples import EXAMPLES
 from core.methods.catalogue import CATALOGUE
-from tests.support.browser import click_point
+from tests.support.browser import click_point, tab
 from tests.support.lab import ENDLESS, analyse, example, launch, small_dataset
+from tests.support.server import serving
 
 TISSUES = EXAMPLES["seven_tissues"]
 
@@ -33,6 +36,7 @@ def test_from_upload_to_heatmap(page, member_lab):
     expect(page.locator(".chip", has_text="placenta")).to_contain_text("6")
 
     page.get_by_label("Most variable genes").fill("300")
+    expect(page.get_by_label("Neighbours for missing cells")).to_have_count(0)  # none is missing
     expect(page.get_by_text("300 × 189")).to_be_visible()
     page.get_by_role("link", name="New analysis").click()
     page.get_by_role("button", name="None").click()
@@ -98,3 +102,23 @@ def test_a_consensus_shows_each_biclusters_support(page, member_lab):
     page.get_by_role("link", name="Explore this bicluster").click()
 
     expect(page.get_by_text(re.compile(r"^Support: [01]"))).to_be_visible()
+
+
+def test_too_large_a_run_is_refused_before_it_starts_and_a_gene_filter_is_offered(
+    browser, tmp_path
+):
+    method, size = CATALOGUE["hierarchical"], (200_000, 12)
+    limit = method.cost(*size, method.params()).seconds / 3
+    table = pd.DataFrame(np.random.default_rng(0).normal(8, 1, size).round(2))
+    text = table.add_prefix("s").add_prefix("g", axis=0).to_csv(sep="\t", index_label="gene")
+
+    with serving(tmp_path, job_seconds=limit) as server, tab(browser, server, server.link) as page:
+        dataset = small_dataset(server.site.lab(server.site.accounts.first()), text, False)
+        page.goto(f"/new-analysis/{dataset.id}?method=hierarchical")
+        expect(page.get_by_role("alert")).to_contain_text("for 200,000 genes × 12 samples")
+        expect(page.get_by_role("button", name="Run 1 method")).to_be_disabled()
+
+        page.get_by_role("link", name=re.compile("Keep the .* most variable genes")).click()
+
+        expect(page.get_by_role("button", name="Run 1 method")).to_be_enabled()
+        expect(page.get_by_role("alert")).to_have_count(0)

@@ -8,6 +8,7 @@ import pytest
 
 from core.errors import NotFound, UserError
 from core.experiments import remarks
+from core.experiments.summary import joint_verdict, ranked, verdict
 from core.lab.results import Exports
 from core.lab.search import Search
 from core.model import Bicluster, Found
@@ -15,7 +16,7 @@ from core.preparation.recipe import Recipe
 from core.scores.agreement import agreement
 from core.scores.scoring import Scoring
 from tests.comparison.scenes import BOLD, GENES, SAMPLES, block, dataset, other_tool
-from tests.support.lab import analyse, finished, new_member, until, upload
+from tests.support.lab import analyse, finished, new_member, small_dataset, until, upload
 
 
 @pytest.fixture
@@ -85,6 +86,24 @@ def test_repeated_genes_are_flagged_and_a_clustering_is_counted_by_cluster(lab, 
         "3 biclusters",
     ]
     assert remarks.clusterings(runs).startswith("For k-means, a")
+
+
+def test_the_verdict_names_the_best_and_those_at_chance(lab, analysis):
+    across = {"genes": GENES[:20], "samples": SAMPLES[::3]}
+    with_file(lab, analysis, json.dumps({"label": "Blind", "biclusters": [across]}))
+    both = with_file(lab, analysis, other_tool("Partial", 0, 1))
+
+    assert verdict(both.runs) == (
+        "Closest to the sample types: k-means (100%), Partial (67%). No better than chance: Blind."
+    )
+    assert joint_verdict([both, analysis]).endswith("average: k-means (100%, at worst 100%).")
+
+
+def test_without_an_annotation_runs_are_not_ranked_and_one_sentence_says_why(lab):
+    runs = analyse(lab, small_dataset(lab, annotation=False), "hierarchical", "kmeans").runs
+
+    assert ranked(runs) == runs and "cannot be ranked" in verdict(runs)
+    assert remarks.warnings(runs)[0].startswith("SampleDif, TiGER-Sig not defined: They need")
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -6,7 +6,7 @@ from components.strips import SampleLabels
 from core.contrast import contrasts
 from core.experiments import heatmap as arranging
 from core.experiments.clustered import MOST_LINKED, clustered
-from core.experiments.heatmap import Order, sorted_genes, sorted_samples, tiles, zoomed
+from core.experiments.heatmap import Order, by_label, sorted_genes, strongest_samples, tiles, zoomed
 from core.model import Bicluster, Expression
 
 
@@ -100,8 +100,17 @@ def test_sorted_order_runs_from_raised_to_lowered_and_by_label():
     matrix[0, :10] -= 9
 
     assert sorted_genes(matrix, bicluster).members.tolist() == [4, 2, 0]
-    by_age = sorted_samples(Bicluster([0], [1, 2]), ["9", "100", "20", None, "5"])
+    by_age = by_label(Order(np.arange(5)).led_by([1, 2]), ["9", "100", "20", None, "5"])
     assert (by_age.members.tolist(), by_age.leading) == ([2, 1, 4, 0, 3], 2)
+
+
+def test_samples_run_from_the_strongest_pattern_to_the_weakest_even_if_genes_go_both_ways():
+    strength = np.float32([1, 7, 0, 9, 2, 8])
+    matrix = np.array([strength, -strength])
+
+    order = strongest_samples(matrix, Bicluster([0, 1], [1, 3, 5]))
+
+    assert (order.members.tolist(), order.leading) == ([3, 5, 1, 4, 0, 2], 3)
 
 
 @pytest.mark.parametrize("count", [60, 2 * MOST_LINKED])

@@ -108,6 +108,8 @@ def test_planted_biclusters_come_back_and_cuts_through_noise_do_not(owner):
             assert samples.loyalty.core == 16 and samples.loyalty.present.min() < 4
     assert set(planted) == {4}
     assert sum(noise) / len(noise) < 2
+    shares = [[one.share(kind) for kind in check.kinds.values()] for one in check.biclusters]
+    assert check.steadiness == list(map(min, shares)) != list(map(max, shares))
 
 
 def test_a_colleague_sees_only_what_is_shared_and_changes_nothing(owner, analysis, lab):

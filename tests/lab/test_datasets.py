@@ -106,3 +106,7 @@ def test_no_analysis_starts_over_the_quota(lab):
 
     with pytest.raises(UserError, match="quota"):
         analyse(with_settings(lab, user_megabytes=1), dataset, "kmeans")
+
+
+def test_files_of_one_name_make_datasets_that_can_be_told_apart(lab):
+    assert [small_dataset(lab).name for _ in range(3)] == ["small", "small (2)", "small (3)"]

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core.errors import UserError
 from core.methods.catalogue import CATALOGUE
-from core.methods.running import refuse_if_too_large, run_method
+from core.methods.running import run_method
+from core.methods.size import excess
+from core.model import Limits
 from core.scores.recovery import recovery, relevance
 from tests.methods.planted import planted_for
 
@@ -130,9 +130,19 @@ def test_listing_methods_imports_neither_numba_nor_scikit_learn():
 
 @every_method
 def test_too_large_a_matrix_is_refused_with_a_size_that_fits(method):
-    with pytest.raises(UserError, match="memory limit is 1,000 MB") as refusal:
-        refuse_if_too_large(method, (2_000_000, 200), method.params(), 1000)
+    limits = Limits(job_megabytes=1000)
 
-    offered = int(re.search(r"Keep the ([\d,]+)", str(refusal.value))[1].replace(",", ""))
-    assert offered > 1000
-    refuse_if_too_large(method, (offered, 200), method.params(), 1000)
+    refusal = excess(method, (2_000_000, 200), method.params(), limits)
+
+    assert "memory limit is 1,000 MB" in refusal.message
+    assert refusal.genes > 1000
+    assert excess(method, (refusal.genes, 200), method.params(), limits) is None
+
+
+def test_a_fit_that_would_surely_run_out_of_time_is_refused_with_a_size_that_would_not():
+    method, limits = CATALOGUE["hierarchical"], Limits(job_seconds=60)
+
+    refusal = excess(method, (2_000_000, 200), method.params(), limits)
+
+    assert "time limit is 60 s" in refusal.message
+    assert 30 < method.cost(refusal.genes, 200, method.params()).seconds < 60

@@ -1,7 +1,11 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from core.methods import running
+from core.methods.catalogue import CATALOGUE
+from tests.methods.planted import planted_for
 
 
 def test_every_import_inside_a_fit_can_be_done_before_the_clock_starts():
@@ -11,3 +15,8 @@ def test_every_import_inside_a_fit_can_be_done_before_the_clock_starts():
     inside_fits = {"".join(names) for text in sources for names in indented_import.findall(text)}
 
     assert inside_fits == set(running.LIBRARIES)
+
+
+@pytest.mark.parametrize(("key", "seeded"), [("kmeans", True), ("hierarchical", False)])
+def test_a_fit_tells_whether_its_seed_could_matter(key, seeded):
+    assert planted_for(CATALOGUE[key]).fit(CATALOGUE[key]).seeded == seeded

@@ -11,7 +11,8 @@ from core.jobs.specs import runs as specs
 from core.jobs.work import Bench, work
 from core.methods.catalogue import CATALOGUE
 from core.methods.method import Family
-from core.methods.running import refuse_if_too_large, run_method
+from core.methods.running import run_method
+from core.methods.size import excess
 from core.model import Expression, Found
 from core.preparation.prepare import Prepared, as_is, prepare, select
 from core.receipts import (
@@ -57,8 +58,8 @@ def _fit(spec: specs.FitMethod, bench: Bench) -> RunReceipt:
     if method is None or method.revision != spec.revision:
         raise UserError("BicLab was upgraded while this run waited. Start a new analysis.")
     params, stored = method.params(**spec.params), bench.expression(spec.preparation).values
-    if bench.limits.job_megabytes:
-        refuse_if_too_large(method, stored.shape, params, bench.limits.job_megabytes)
+    if too_large := excess(method, stored.shape, params, bench.limits):
+        raise UserError(too_large.message)
     matrix = stored.copy()  # into memory, so that the time is the method's and not the disk's
     del stored
     with stopwatch() as elapsed:

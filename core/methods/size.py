@@ -1,0 +1,53 @@
+"""Whether a method can handle a matrix, judged from its forecast before it starts."""
+
+from bisect import bisect
+from dataclasses import dataclass
+
+from core.methods.method import Method
+from core.model import Limits, Params
+from core.wording import duration
+
+_SURELY_TOO_SLOW = 2  # times the limit: a forecast may be off by that much
+_FEWEST_GENES = 1000  # if even these take too long, the settings are the cause and not the size
+_HEADROOM = 0.8
+
+
+@dataclass(frozen=True)
+class Excess:
+    reason: str
+    genes: int | None  # that would fit; None if there are too many samples for any
+
+    @property
+    def message(self) -> str:
+        if self.genes is None:
+            return f"{self.reason} Leave samples out in the preparation."
+        return f"{self.reason} Keep the {self.genes:,} most variable genes (--top-genes)."
+
+
+def excess(method: Method, shape: tuple[int, ...], params: Params, limits: Limits) -> Excess | None:
+    genes, samples = shape
+
+    def megabytes(kept: int) -> float:
+        return method.cost(kept, samples, params).megabytes + 4 * kept * samples / 1024**2
+
+    def seconds(kept: int) -> float:
+        return method.cost(kept, samples, params).seconds
+
+    timed = seconds(_FEWEST_GENES) < _HEADROOM * limits.job_seconds
+
+    def too_many(kept: int) -> bool:
+        slow = timed and seconds(kept) > _HEADROOM * limits.job_seconds
+        return slow or megabytes(kept) > _HEADROOM * limits.job_megabytes
+
+    size = f"for {genes:,} genes × {samples:,} samples"
+    if megabytes(genes) > limits.job_megabytes:
+        need = f"need about {megabytes(genes):,.0f} MB {size}, and the memory limit"
+        limit = f"{limits.job_megabytes:,.0f} MB (BICLAB_JOB_MEGABYTES)"
+    elif timed and seconds(genes) > _SURELY_TOO_SLOW * limits.job_seconds:
+        need = f"take about {duration(seconds(genes))} {size}, and the time limit"
+        limit = f"{duration(limits.job_seconds)} (BICLAB_JOB_SECONDS)"
+    else:
+        return None
+    fitting = str(bisect(range(2, genes), False, key=too_many))
+    rounded = int(fitting[:2].ljust(len(fitting), "0"))
+    return Excess(f"{method.title} would {need} is {limit}.", rounded if rounded > 1 else None)
