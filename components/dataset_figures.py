@@ -90,7 +90,7 @@ def distributions(held: DatasetContents) -> go.Figure:
                 "hovertemplate": "%{text}<br>median %{y:.2f}<extra></extra>",
             }
         )
-    unit = "Value" if held.overview.scale == "log" else "log2(1 + value)"
+    unit = {"log": "Value", "ratios": "log2(value)"}.get(held.overview.scale, "log2(1 + value)")
     return figure(
         traces,
         height=300,

@@ -32,7 +32,12 @@ from core.views import DatasetContents, DatasetView
 from core.wording import counted
 from pages.common import clicked, current_lab, field_values, go_to, page, redraw, redrawn
 
-_SCALES = {"counts": "read counts", "linear": "linear values", "log": "log values"}
+_SCALES = {
+    "counts": "read counts",
+    "linear": "linear values",
+    "ratios": "ratios",
+    "log": "log values",
+}
 
 
 @page("/datasets/<dataset_id>", "Dataset")

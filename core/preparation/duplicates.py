@@ -1,6 +1,7 @@
 """Genes that are listed more than once."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,10 +17,16 @@ DAMAGED_ID = re.compile(
 )
 
 
+def repeated_genes(genes: Sequence[str]) -> list[str]:
+    repeated = (gene for gene, rows in Counter(genes).items() if rows > 1)
+    return [gene for gene in repeated if gene and not DAMAGED_ID.fullmatch(gene)]
+
+
 def rows_by_gene(genes: Sequence[str]) -> list[list[int]]:
+    repeated = set(repeated_genes(genes))
     groups: dict[str | int, list[int]] = {}
     for row, gene in enumerate(genes):
-        groups.setdefault(row if not gene or DAMAGED_ID.fullmatch(gene) else gene, []).append(row)
+        groups.setdefault(gene if gene in repeated else row, []).append(row)
     return list(groups.values())
 
 

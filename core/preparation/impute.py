@@ -1,10 +1,13 @@
-"""k-nearest-neighbour imputation (Troyanskaya et al., 2001), with an exact search."""
+"""k-nearest-neighbour imputation (Troyanskaya et al., 2001)."""
+
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.model import Matrix, Progress, no_progress
 
-_DISTANCES_AT_ONCE = 4_000_000
+_PAIRS_AT_ONCE = 10_000_000
 
 
 def impute(values: Matrix, neighbours: int, progress: Progress = no_progress) -> Matrix:
@@ -16,28 +19,49 @@ def impute(values: Matrix, neighbours: int, progress: Progress = no_progress) ->
     missing = np.isnan(values)
     sample_means = np.nanmean(values, axis=0, dtype=np.float64).astype(np.float32)
     filled = np.where(missing, sample_means, values)
-    # Centring changes no difference, and keeps the expanded squares accurate in float32.
-    centred = filled - sample_means
-    squares = centred**2
-    observed = (~missing).astype(np.float32)
     share = missing.mean(axis=1)
-    usable = share <= 0.5
-    incomplete = np.flatnonzero(usable & (share > 0))
-    count = min(neighbours, len(values) - 1)
-    step = max(1, _DISTANCES_AT_ONCE // len(values))
-    for start in range(0, len(incomplete), step):
-        genes = incomplete[start : start + step]
-        distances = squares[genes] @ observed.T
-        distances += observed[genes] @ squares.T
-        distances -= 2 * centred[genes] @ centred.T
-        shared = observed[genes] @ observed.T
-        distances /= np.maximum(shared, 1)
-        distances[(shared == 0) | ~usable] = np.inf
-        distances[np.arange(len(genes)), genes] = np.inf
-        for gene, row in zip(genes, distances, strict=True):
-            nearest = np.argpartition(row, count - 1)[:count]
-            cells = np.ix_(nearest[np.isfinite(row[nearest])], missing[gene])
+    usable, done = np.flatnonzero(share <= 0.5), 0
+    for genes in _similar_genes(values, usable, share > 0):
+        # Centring changes no difference, and keeps the expanded squares accurate in float32.
+        centred, observed = filled[genes] - sample_means, ~missing[genes]
+        for row, nearest in _nearest(centred, observed, neighbours):
+            gaps = np.flatnonzero(~observed[row])
+            cells = nearest[:, None], gaps
             donors = np.maximum(observed[cells].sum(axis=0), 1)
-            filled[gene, missing[gene]] += centred[cells].sum(axis=0) / donors
-        progress((start + len(genes)) / len(incomplete))
+            filled[genes[row], gaps] += centred[cells].sum(axis=0) / donors
+        done += len(genes)
+        progress(done / len(usable))
     return filled
+
+
+def _similar_genes(values: Matrix, genes: NDArray, has_gaps: NDArray) -> Iterator[NDArray]:
+    """Halves the genes along their first principal component until all pairs can be compared."""
+    if len(genes) * np.count_nonzero(has_gaps[genes]) <= _PAIRS_AT_ONCE:
+        yield genes
+        return
+    part = values[genes]
+    np.copyto(part, np.nanmean(part, axis=1, keepdims=True), where=np.isnan(part))
+    part -= part.mean(axis=0)
+    scores = part.sum(axis=1)
+    for _ in range(5):  # power iterations
+        scores = part @ (scores @ part)
+        scores /= np.abs(scores).max() or 1
+    del part
+    for half in np.array_split(genes[np.argsort(scores)], 2):
+        yield from _similar_genes(values, half, has_gaps)
+
+
+def _nearest(centred: Matrix, observed: NDArray, count: int) -> Iterator[tuple[int, NDArray]]:
+    """Each row that has gaps, and its neighbours. `centred` is 0 in the gaps."""
+    rows = np.flatnonzero(~observed.all(axis=1))
+    squares, seen = centred**2, observed.astype(np.float32)
+    distances = squares[rows] @ seen.T
+    distances += seen[rows] @ squares.T
+    distances -= 2 * centred[rows] @ centred.T
+    shared = seen[rows] @ seen.T
+    distances /= np.maximum(shared, 1)
+    distances[shared == 0] = np.inf
+    distances[np.arange(len(rows)), rows] = np.inf
+    for row, to_others in zip(rows.tolist(), distances, strict=True):
+        nearest = np.argpartition(to_others, min(count, len(centred)) - 1)[:count]
+        yield row, nearest[np.isfinite(to_others[nearest])]

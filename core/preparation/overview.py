@@ -24,7 +24,7 @@ def overview(values: Matrix) -> Overview:
     scale = recognise_scale(values)
     # Evenly spaced genes show a large matrix's distribution and groups as well as all do.
     inspected = values[:: 1 + values.size // _INSPECTED_CELLS]
-    logs = inspected if scale == "log" else take_logs(inspected)
+    logs = take_logs(inspected, scale)
     # In counts, the largest difference between samples is often just how deeply they were read.
     depths = np.nan_to_num(logs).mean(axis=0) if scale == "counts" else 0
     components, explained = _principal_components(logs - depths)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from core.errors import UserError
 from core.model import Expression, Indices, Matrix, Progress, no_progress
-from core.preparation.duplicates import highest_rows, merge_rows, rows_by_gene
+from core.preparation.duplicates import highest_rows, merge_rows, repeated_genes, rows_by_gene
 from core.preparation.impute import impute
 from core.preparation.normalise import median_normalise, quantile_normalise
 from core.preparation.recipe import Recipe
@@ -69,12 +69,12 @@ def select(expression: Expression, recipe: Recipe) -> Prepared:
     scale = recognise_scale(expression.values) if recipe.scale == "automatic" else recipe.scale
     if scale == "counts":
         prepared = _without_duplicates(prepared, expression, recipe, add=True)
-        logs = take_logs(prepared.values / size_factors(prepared.values, samples))
+        logs = take_logs(prepared.values / size_factors(prepared.values, samples), scale)
         prepared = prepared.after("Scaled counts to one library size and took log2(1 + x).", logs)
     else:
-        if scale == "linear":
-            logs = take_logs(prepared.values)
-            prepared = prepared.after("Took log2(1 + x) of linear values.", logs)
+        if scale != "log":
+            step = "log2 of ratios" if scale == "ratios" else "log2(1 + x) of linear values"
+            prepared = prepared.after(f"Took {step}.", take_logs(prepared.values, scale))
         prepared = _without_duplicates(prepared, expression, recipe, add=False)
 
     gaps = np.count_nonzero(np.isnan(prepared.values), axis=1)
@@ -108,12 +108,10 @@ def _leave_out(expression: Expression, recipe: Recipe) -> Prepared:
 def _without_duplicates(
     prepared: Prepared, expression: Expression, recipe: Recipe, *, add: bool
 ) -> Prepared:
-    if recipe.duplicates == "keep" or len(set(expression.genes)) == len(expression.genes):
+    repeated = len(repeated_genes(expression.genes))
+    if recipe.duplicates == "keep" or not repeated:
         return prepared
     groups = rows_by_gene(expression.genes)
-    repeated = sum(len(rows) > 1 for rows in groups)
-    if not repeated:
-        return prepared
     which = f"{counted(repeated, 'gene')} listed more than once"
     if recipe.duplicates == "highest":
         rows = highest_rows(prepared.values, groups)

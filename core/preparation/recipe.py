@@ -6,15 +6,15 @@ from pydantic import Field
 
 from core.model import Params
 
-Scale = Literal["counts", "linear", "log"]
+Scale = Literal["counts", "linear", "ratios", "log"]
 
 
 class Recipe(Params):
-    scale: Literal["automatic", "counts", "linear", "log"] = Field(
+    scale: Literal["automatic", Scale] = Field(
         "automatic",
         title="The values are",
-        description="Counts are scaled to one library size and logged; linear intensities are "
-        "logged; log values are left alone.",
+        description="Counts are scaled to one library size and logged; linear intensities and "
+        "ratios are logged; log values are left alone.",
     )
     normalise: Literal["none", "median", "quantile"] = Field(
         "none",

@@ -29,8 +29,12 @@ def counts(seed=0):
     return np.random.default_rng(seed).poisson(2 ** logs(seed)).astype(float)
 
 
-def with_outliers(values):
-    values.flat[::200] = 400
+def ratios():
+    return 2 ** (logs() - logs().mean(axis=1, keepdims=True))
+
+
+def with_outliers(values, every=200):
+    values.flat[::every] = 400
     return values
 
 
@@ -46,6 +50,11 @@ def with_outliers(values):
         (2 ** logs(), "linear"),
         (2 ** logs() - 30, "linear"),
         (counts(), "counts"),
+        (with_outliers(np.random.default_rng(0).poisson(0.3, (400, 12)), every=2000), "counts"),
+        (np.minimum(40, 18 + 2 ** (logs() / 3)), "log"),  # qPCR cycles
+        (np.log10(1 + 2 ** (logs() / 2)), "log"),
+        (ratios(), "ratios"),
+        (ratios() ** 3, "ratios"),
         (counts() + (np.arange(400)[:, None] % 3 == 0) * 0.37, "counts"),
     ],
 )
@@ -59,6 +68,16 @@ def test_preparing_twice_never_takes_logs_twice(values):
 
     assert 3 < np.median(once) < 11
     assert np.array_equal(prepare(named(once), Recipe()).values, once)
+
+
+def test_a_halving_and_a_doubling_are_equally_large():
+    values = ratios()
+    values[0, :3] = 0.5, 2, 0
+
+    prepared = prepare(named(values), Recipe())
+
+    assert prepared.values[0, :2].tolist() == [-1, 1]
+    assert np.argwhere(prepared.imputed).tolist() == [[0, 2]]
 
 
 def test_sequencing_a_sample_deeper_changes_nothing():
@@ -187,6 +206,19 @@ def test_imputation_equals_a_plain_search(seed):
     values[np.random.default_rng(seed).random(values.shape) < 0.25] = np.nan
 
     assert np.allclose(impute(values, 3), plain_imputation(values, 3), atol=1e-4)
+
+
+def test_imputation_in_blocks_is_nearly_as_accurate(monkeypatch):
+    rng = np.random.default_rng(0)
+    values = logs(shape=(1000, 20)) + rng.normal(0, 2, (8, 20))[rng.integers(8, size=1000)]
+    gappy = np.where(rng.random(values.shape) < 0.1, np.nan, values).astype(np.float32)
+    whole = impute(gappy, 10)
+
+    monkeypatch.setattr("core.preparation.impute._PAIRS_AT_ONCE", 300**2)
+    in_blocks = impute(gappy, 10)
+
+    assert not np.array_equal(in_blocks, whole)
+    assert np.std(in_blocks - values) < 1.2 * np.std(whole - values)
 
 
 @pytest.mark.parametrize(

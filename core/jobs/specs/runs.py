@@ -20,6 +20,7 @@ class CountRemaining(Spec):
 
 class Prepare(Spec):
     kind = "preparation"
+    version = 2
     input_fields = ("matrix",)
 
     matrix: str
