@@ -39,12 +39,12 @@ def read_annotation(
     """Raises UserError for a file that cannot be read or names none of the samples."""
     receipt = Receipt(answers)
     with open_source(path, limits, receipt) as source:
-        if source.hdf5:
+        if isinstance(source, Path):
             from core.formats.h5ad import h5ad_fields
 
-            annotation = _align(h5ad_fields(source.hdf5, limits), samples, receipt)
+            annotation = _align(h5ad_fields(source, limits), samples, receipt)
         else:
-            table = _choose_sheet(source.tables, samples, receipt, limits)
+            table = _choose_sheet(source, samples, receipt, limits)
             annotation = _read_table(table, samples, receipt, limits)
     _describe_types(annotation, samples, receipt)
     return AnnotationImport(annotation, receipt.notices, receipt.choices)
@@ -63,10 +63,10 @@ def typed_samples(table: Table, samples: Sequence[str], limits: Limits) -> int:
 def annotated_names(path: Path, limits: Limits) -> list[str]:
     """The first cells of an annotation, among which the names of its samples will be."""
     with open_source(path, limits, Receipt()) as source:
-        if source.hdf5:
+        if isinstance(source, Path):
             return []
         names: dict[str, None] = {}
-        for table in source.tables:
+        for table in source:
             for row in islice(table.rows(), limits.samples):
                 names |= dict.fromkeys(row.cells()[: None if row.line < 30 else 4])
                 if len(names) > 100_000:
@@ -193,19 +193,13 @@ def _merge_spellings(labels: list[list[str]], receipt: Receipt) -> list[list[str
 
 def _describe_matching(pairs: dict[str, str], names: list[str], receipt: Receipt) -> None:
     if loose := [f"{name} → {sample}" for sample, name in pairs.items() if name != sample]:
-        shown = "; ".join(loose[:50]) + (
-            f" and {len(loose) - 50:,} more" if len(loose) > 50 else ""
-        )
         receipt.note(
             f"{counted(len(loose), 'sample was', 'samples were')} matched to a name that is spelt "
-            f"differently (annotation → matrix): {shown}."
+            f"differently (annotation → matrix): {listed(loose, 50)}."
         )
     used = Counter(pairs.values())
     if shared := [name for name, samples in used.items() if samples > 1]:
-        receipt.note(
-            "Several samples take their labels from one row, such as a patient's tumour and "
-            f"normal tissue: {listed(shared)}. Check that the labels hold for each."
-        )
+        receipt.note(f"Several samples of one patient take their labels from {listed(shared)}.")
     if unused := [name or "(no name)" for name in names if name not in used]:
         receipt.note(
             f"{counted(len(unused), 'annotation row matches', 'annotation rows match')} no "

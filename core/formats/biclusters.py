@@ -1,12 +1,11 @@
 """Biclusters by name: another tool's JSON, or BicLab's own `biclusters.tsv`."""
 
-import csv
-import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from core.errors import UserError
 from core.formats.file_names import file_stem
 from core.formats.formula_guard import as_text, from_text
+from core.formats.table import Table, padded
 from core.formats.text import open_text
 from core.model import Bicluster, Expression, Found, Indices, Limits
 from core.wording import counted
@@ -80,12 +80,10 @@ class _Positions:
 
 
 def read_runs(path: Path, limits: Limits) -> list[NamedRun]:
-    with open_text(path, limits) as file:
-        text = file.read()
-    try:
-        runs = _read_json(text) if text.lstrip().startswith(("{", "[")) else _read_table(text)
-    except csv.Error as error:
-        raise UserError(f"The file is neither JSON nor a table of biclusters: {error}.") from None
+    with open_text(path, limits) as text:
+        start = text.stream.read(1000)
+        is_json = start.lstrip().startswith(("{", "["))
+        runs = _read_json(start + text.stream.read()) if is_json else _read_table(Table(text))
     if len(runs) > MOST_RUNS:
         raise UserError(f"The file holds {len(runs):,} runs, and the limit is {MOST_RUNS}.")
     return runs
@@ -105,22 +103,24 @@ def _read_json(text: str) -> list[NamedRun]:
         raise UserError(f"The biclusters cannot be read at {place}: {problem['msg']}.") from None
 
 
-def _read_table(text: str) -> list[NamedRun]:
-    rows = csv.reader(io.StringIO(text), delimiter="\t")
-    if tuple(next(rows, ())) != COLUMNS:
+def _read_table(table: Table) -> list[NamedRun]:
+    rows = table.rows()
+    headers = ([name.lower() for name in row.cells()] for row in rows)
+    header = next((names for names in headers if set(COLUMNS) <= set(names)), None)
+    if not header:
         raise UserError(
-            "Line 1: biclusters come as JSON, or as a tab-separated table with the columns "
-            f"{', '.join(COLUMNS)}."
+            f"Biclusters come as JSON, or as a table with the columns {', '.join(COLUMNS)}."
         )
+    pick = itemgetter(*map(header.index, COLUMNS))
     runs: dict[tuple[str, str], dict[str, NamedBicluster]] = defaultdict(
         lambda: defaultdict(lambda: NamedBicluster(genes=[], samples=[]))
     )
-    for row in filter(any, rows):
-        if len(row) != len(COLUMNS) or row[3] not in ("gene", "sample"):
+    for row in rows:
+        label, method, number, member, name = map(from_text, pick(padded(row.cells(), len(header))))
+        if member not in ("gene", "sample") or not (number and name):
             raise UserError(
-                f"Line {rows.line_num} needs five cells, the fourth “gene” or “sample”."
+                f"Line {row.line:,} needs a bicluster, a name, and “gene” or “sample” as member."
             )
-        label, method, number, member, name = map(from_text, row)
         bicluster = runs[label, method][number]
         (bicluster.genes if member == "gene" else bicluster.samples).append(name)
     return [

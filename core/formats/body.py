@@ -126,7 +126,7 @@ class _Body:
             return
         self.ids.append(name or self._stand_in(cells, row.line))
         if self._roles.symbols is not None:
-            self.symbols.append(shortened(first_symbol(tidy(cells[self._roles.symbols]))))
+            self.symbols.append(first_symbol(tidy(cells[self._roles.symbols])))
         self._waiting.append(Row(row.line, values))
         self.waiting_characters += len(values) + 1
 

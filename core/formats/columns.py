@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.errors import UserError
 from core.formats import vocabulary as known
 from core.formats.frame import Frame, are_whole, counts_up, is_numeric
-from core.formats.receipt import Receipt, listed, quoted
+from core.formats.receipt import Receipt, listed, quoted, shortened
 from core.formats.values import is_missing, is_number, is_text
 
 _MAX_COLUMN_CHOICES = 12
@@ -70,7 +70,7 @@ def _value_columns(frame: Frame, is_turned: bool, receipt: Receipt) -> list[int]
     candidates = []
     for at, cells in enumerate(columns):
         is_spoilt = first < at < last and at not in numeric and any(map(is_number, cells))
-        is_spoilt |= at > 0 and 2 * sum(map(_has_unit, cells)) > len(cells)
+        is_spoilt |= at > 0 and at not in numeric and 2 * sum(map(_has_unit, cells)) > len(cells)
         is_unmeasured = at not in numeric and at and header[at] and all(map(is_missing, cells))
         if at in numeric or is_spoilt or is_unmeasured:
             candidates.append(at)
@@ -81,21 +81,12 @@ def _value_columns(frame: Frame, is_turned: bool, receipt: Receipt) -> list[int]
         facts |= {at for at in candidates if _is_sample_fact(header[at])}
     else:
         facts |= _gene_facts(frame, candidates)
-    suspects = (
-        set() if is_turned else _odd_edges(frame, [at for at in candidates if at not in facts])
-    )
-    for at in sorted((facts | suspects) & numeric)[:_MAX_COLUMN_CHOICES]:
+        facts |= _odd_edges(frame, [at for at in candidates if at not in facts])
+    for at in sorted(facts & numeric)[:_MAX_COLUMN_CHOICES]:
         options = {"values": "Expression values", "other": "Something else: leave it out"}
         question = f"What does the column {quoted(frame.name(at))} hold?"
-        role = receipt.choose(
-            f"column_{at + 1}", question, options, "other" if at in facts else "values"
-        )
-        facts = facts | {at} if role == "other" else facts - {at}
-        if at in suspects and role == "values":
-            receipt.note(
-                f"{quoted(frame.name(at))} was taken as a sample, but it alone holds only whole "
-                "numbers. Check that it is one."
-            )
+        if receipt.choose(f"column_{at + 1}", question, options, "other") == "values":
+            facts.remove(at)
     return [at for at in candidates if at not in facts]
 
 
@@ -104,8 +95,8 @@ def _first_column_holds_ids(frame: Frame, candidates: list[int]) -> bool:
     name, cells = frame.header[0], frame.columns[0]
     if known.names_ids(name) or name in known.ROW_NUMBER:
         return True
-    stems = {re.sub(r"\d+", "", name) for name in frame.header[:2]}
-    if len(stems) == 1 or not are_whole(cells) or len(set(cells)) < 0.9 * len(cells):
+    is_like_next = len(set(map(known.stem, frame.header[:2]))) == 1
+    if is_like_next or not are_whole(cells) or len(set(cells)) < 0.9 * len(cells):
         return False
     return counts_up(cells) or not all(are_whole(frame.columns[at]) for at in candidates[1:4])
 
@@ -147,13 +138,14 @@ def _gene_facts(frame: Frame, candidates: list[int]) -> set[int]:
 
 
 def _odd_edges(frame: Frame, values: list[int]) -> set[int]:
-    """The first or last column, if it has whole numbers only and none of the others does."""
+    """The first or last column, if it alone has only whole numbers and is named like no other."""
     if len(values) < 4 or len(frame.first_rows) < 5:
         return set()
     if any(are_whole(frame.columns[at]) for at in values[1:-1]):
         return set()
-    edges = {at: frame.columns[at] for at in (values[0], values[-1])}
-    return {at for at, cells in edges.items() if are_whole(cells)}
+    stems = Counter(known.stem(frame.header[at]) for at in values)
+    edges = (at for at in (values[0], values[-1]) if stems[known.stem(frame.header[at])] == 1)
+    return {at for at in edges if are_whole(frame.columns[at]) and len(set(frame.columns[at])) > 2}
 
 
 def _column_options(frame: Frame, columns: list[int]) -> dict[str, int]:
@@ -208,18 +200,23 @@ def _symbol_column(frame: Frame, labels: list[int], receipt: Receipt) -> int | N
         for answer, at in options.items()
         if frame.header[at] in group and holds_symbols(at)
     )
-    labelled = {_NO_SYMBOLS: "None of them"} | {name: name for name in options}
+    return options.get(choose_symbols(list(options), next(likely, None), receipt) or "")
+
+
+def choose_symbols(columns: list[str], likely: str | None, receipt: Receipt) -> str | None:
+    options = {_NO_SYMBOLS: "None of them"} | {name: name for name in columns}
     question = "Which column holds gene symbols?"
-    chosen = receipt.pick("symbol_column", question, labelled, next(likely, _NO_SYMBOLS))
-    if chosen != _NO_SYMBOLS:
-        receipt.note(f"Gene symbols were taken from the column {quoted(chosen)}.")
-    return options.get(chosen)
+    chosen = receipt.pick("symbol_column", question, options, likely or _NO_SYMBOLS)
+    if chosen == _NO_SYMBOLS:
+        return None
+    receipt.note(f"Gene symbols were taken from the column {quoted(chosen)}.")
+    return chosen
 
 
 def first_symbol(cell: str) -> str:
     """Of a probe that matches several genes, as in "DDR1 /// MIR4640", the first."""
     symbol = re.split(r"///|[;,|]", cell, maxsplit=1)[0].strip()
-    return "" if is_missing(symbol) or symbol == "--Control" else symbol
+    return "" if is_missing(symbol) or symbol == "--Control" else shortened(symbol)
 
 
 def _one_measure(

@@ -10,8 +10,8 @@ from core.formats.columns import MERGE_ADVICE
 from core.formats.orientation import PROBE_ID
 from core.formats.receipt import Receipt, listed, quoted
 from core.formats.values import Totals
-from core.model import Expression
-from core.preparation.duplicates import DAMAGED_ID, rows_by_gene
+from core.model import Expression, Matrix
+from core.preparation.duplicates import DAMAGED_ID, repeated_genes
 from core.preparation.scale import recognise_scale
 from core.wording import counted
 
@@ -19,6 +19,25 @@ _DATE_SERIAL = re.compile(r"(3[6-9]|4[0-9])\d{3}")  # 1998 to 2036, as a spreads
 _VERSIONED_ID = re.compile(r"ENS[A-Z]*\d+\.\d+.*")
 _TRANSCRIPT_ID = re.compile(r"ENS[A-Z]*T\d{6,}.*|[NX][MR]_\d+(\.\d+)?")
 _MISSING_CODES = (-99, -999, -9999)
+_SCALES = {
+    "counts": "counts. By default they are scaled to one library size and log-transformed",
+    "linear": "unlogged intensities. By default they are log-transformed",
+    "ratios": "unlogged ratios. By default they are log-transformed",
+}
+
+
+def blank_missing_code(values: Matrix, totals: Totals, receipt: Receipt) -> None:
+    """A value such as -999, far below all the others, becomes NaN in place."""
+    code = float(np.fmin.reduce(values, axis=None, initial=0))
+    if code not in _MISSING_CODES or ((values > code) & (values < code / 2)).any():
+        return
+    options = {"missing": "A missing value", "number": "A measurement"}
+    if receipt.choose("missing_code", f"What is {code:g}?", options, "missing") == "missing":
+        coded = values == code
+        values[coded] = np.nan
+        totals.missing += int(coded.sum())
+        totals.value_sum -= code * int(coded.sum())
+        receipt.note(f"{code:g} lies far below all other values, and was read as missing.")
 
 
 def check_usable(expression: Expression, totals: Totals) -> None:
@@ -70,31 +89,17 @@ def _describe_values(expression: Expression, totals: Totals, receipt: Receipt) -
             f"{counted(len(flat), 'gene has', 'genes have')} no variation or no values and will "
             f"be dropped before a run: {listed(expression.genes[at] for at in flat)}."
         )
-    if (least := float(np.fmin.reduce(lowest))) in _MISSING_CODES:
-        receipt.note(
-            f"The lowest value is {least:g}, which was read as a number. "
-            "If it stands for a missing value, replace it with NA."
-        )
-    scale = recognise_scale(values)
-    if scale == "counts":
-        receipt.note(
-            "The values look like counts. By default they are scaled to one library size and "
-            "log-transformed before a run."
-        )
-    elif scale == "linear":
-        receipt.note(
-            "The values look like unlogged intensities. By default they are log-transformed "
-            "before a run."
-        )
+    if notice := _SCALES.get(recognise_scale(values)):
+        receipt.note(f"The values look like {notice} before a run.")
 
 
 def _describe_ids(expression: Expression, receipt: Receipt) -> None:
     genes = expression.genes
 
     def matching(pattern: re.Pattern[str]) -> list[str]:
-        return [gene for gene in genes if pattern.fullmatch(gene)]
+        return list(filter(pattern.fullmatch, genes))
 
-    if repeated := [genes[rows[0]] for rows in rows_by_gene(genes) if len(rows) > 1]:
+    if repeated := repeated_genes(genes):
         receipt.note(
             f"{counted(len(repeated), 'gene id occurs', 'gene ids occur')} more than once: "
             f"{listed(repeated)}. By default the rows of each are merged before a run."

@@ -8,13 +8,9 @@ from itertools import accumulate, pairwise
 
 from core.errors import UserError
 from core.formats.receipt import Receipt, listed, quoted
-from core.formats.table import Row, Table, padded, preview, used_width, usual_width
+from core.formats.table import Row, Table, columns_of, padded, preview, used_width, usual_width
 from core.formats.values import is_number, is_text
-from core.formats.vocabulary import (
-    GENE_ID,
-    SAMPLE_FACT,
-    names_ids,
-)
+from core.formats.vocabulary import GENE_ID, SAMPLE_FACT, names_ids, stem
 from core.wording import counted
 
 
@@ -37,7 +33,7 @@ class Frame:
     @cached_property
     def columns(self) -> list[tuple[str, ...]]:
         """The first cells of each column."""
-        return _columns(self.first_rows, len(self.header))
+        return columns_of(self.first_rows, len(self.header))
 
     def name(self, column: int) -> str:
         return self.header[column] or f"column {column + 1}"
@@ -106,13 +102,9 @@ def find_frame(table: Table, format: str, receipt: Receipt) -> Frame:
     return Frame(table, format, padded(header, named), body_rows, None, has_fields)
 
 
-def _columns(rows: Sequence[Sequence[str]], width: int) -> list[tuple[str, ...]]:
-    return list(zip(*(padded(row, width) for row in rows), strict=True)) or [()] * width
-
-
 def _numeric_columns(rows: Sequence[Sequence[str]], width: int) -> list[int]:
     """The first column is left out, since its heading is often blank or missing."""
-    return [at for at, column in enumerate(_columns(rows, width)) if at and is_numeric(column)]
+    return [at for at, column in enumerate(columns_of(rows, width)) if at and is_numeric(column)]
 
 
 def _usual_used_width(body: Sequence[Sequence[str]]) -> int:
@@ -178,11 +170,10 @@ def _aligned(header: list[str], body: list[list[str]]) -> list[str]:
         return header
     is_short = used_width(header) == _usual_used_width(body) - 1
     if not is_short:  # so it seems if the last sample has no values; like names give it away
-        stems = {re.sub(r"\d+", "", name) for name in header[:2]}
-        is_short = len(header) == usual_width(body) - 1 and len(stems) == 1
+        is_short = len(header) == usual_width(body) - 1 and stem(header[0]) == stem(header[1])
     if not is_short:
         return header
-    columns = _columns(body, max(2, _usual_used_width(body)))
+    columns = columns_of(body, max(2, _usual_used_width(body)))
     ids, second = columns[:2]
     if is_numeric(ids) and not counts_up(ids) and any(map(is_text, columns[-1])):
         return header  # the ids come last

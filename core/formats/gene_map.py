@@ -9,7 +9,7 @@ from core.errors import UserError
 from core.formats.columns import first_symbol
 from core.formats.geo import is_geo, marked_rows
 from core.formats.limits import DEFAULT_LIMITS
-from core.formats.receipt import Receipt, listed, shortened
+from core.formats.receipt import Receipt, listed
 from core.formats.source import open_source
 from core.formats.table import Row, Table, preview, used_width, usual_width
 from core.formats.vocabulary import OTHER_GENE_ID, SYMBOL, Names, words
@@ -21,9 +21,11 @@ _ID_COLUMNS_SEARCHED = 40
 
 def read_gene_map(path: Path, genes: Sequence[str], limits: Limits = DEFAULT_LIMITS) -> list[str]:
     """One symbol per gene, "" where the table has none."""
-    with open_source(path, limits, Receipt()) as source:
-        problems = [UserError("A table of gene symbols must be text or a workbook, not HDF5.")]
-        for table in source.tables:
+    with open_source(path, limits, Receipt()) as tables:
+        if isinstance(tables, Path):
+            raise UserError("A table of gene symbols must be text or a workbook, not HDF5.")
+        problems = []
+        for table in tables:
             try:
                 symbols = _read_symbols(table, genes)
             except UserError as problem:
@@ -55,7 +57,7 @@ def _read_symbols(table: Table, genes: Sequence[str]) -> dict[str, str]:
                 if header and header[column] in _ASSIGNMENT:
                     symbol = symbol.partition("//")[2].partition("//")[0]
                 if symbol := first_symbol(symbol):
-                    by_id_column[at].setdefault(cell, shortened(symbol))
+                    by_id_column[at].setdefault(cell, symbol)
     if not by_id_column:
         raise UserError(
             f"The table gives a symbol for none of the matrix's ids. The matrix has "

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import UserError
-from core.formats.columns import first_symbol
+from core.formats.columns import choose_symbols, first_symbol
 from core.formats.fields import Fields, named_fields
 from core.formats.limits import MAX_LINES, check_shape, check_unpacked
-from core.formats.receipt import Receipt, quoted, shortened
+from core.formats.receipt import Receipt, quoted
 from core.formats.table import tidy
 from core.formats.values import BadValue, Totals
 from core.formats.vocabulary import SYMBOL
@@ -192,14 +192,10 @@ def _text(cell: object) -> str:
 
 def _symbols(table: Any, count: int, receipt: Receipt) -> list[str] | None:
     names = _column_names(table)
-    likely = [name for name in names if name in SYMBOL or name == "feature_name"]
-    options = {"none": "None of them"} | {name: name for name in names}
-    question = "Which column holds gene symbols?"
-    chosen = receipt.pick("symbol_column", question, options, [*likely, "none"][0])
-    if chosen == "none":
+    likely = (name for name in names if name in SYMBOL or name == "feature_name")
+    if not (chosen := choose_symbols(names, next(likely, None), receipt)):
         return None
-    receipt.note(f"Gene symbols were taken from the column {quoted(chosen)}.")
-    symbols = [shortened(first_symbol(cell)) for cell in _column(table, chosen)]
+    symbols = [first_symbol(cell) for cell in _column(table, chosen)]
     if len(symbols) != count:
         raise ValueError("the symbols do not fit the matrix")
     return symbols

@@ -2,6 +2,7 @@
 
 from core.errors import UserError
 from core.model import Limits
+from core.wording import file_size
 
 DEFAULT_LIMITS = Limits()
 
@@ -12,17 +13,10 @@ MAX_LINE_BYTES = 16 * 1024**2
 MAX_NAME_LENGTH = 1_000
 
 
-def in_units(size: int) -> str:
-    for power, unit in ((3, "GB"), (2, "MB"), (1, "kB")):
-        if size >= 1024**power:
-            return f"{size / 1024**power:.4g} {unit}"
-    return f"{size} bytes"
-
-
 def check_unpacked(size: int, limits: Limits) -> None:
     if size > limits.unpacked_bytes:
         raise UserError(
-            f"Unpacked, the file is larger than the limit of {in_units(limits.unpacked_bytes)}."
+            f"Unpacked, the file is larger than the limit of {file_size(limits.unpacked_bytes)}."
         )
 
 

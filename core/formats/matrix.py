@@ -10,7 +10,7 @@ from core.formats.annotation import annotated_names, typed_samples
 from core.formats.body import read_body
 from core.formats.cls import is_cls
 from core.formats.columns import Roles, assign_roles
-from core.formats.findings import check_usable, describe
+from core.formats.findings import blank_missing_code, check_usable, describe
 from core.formats.frame import Frame, find_frame
 from core.formats.gct import gct_frame, is_gct
 from core.formats.geo import geo_frame, is_geo
@@ -51,28 +51,29 @@ def read_matrix(
         with suppress(UserError):  # its faults are reported when it is read as an annotation
             annotated = annotated_names(annotation, limits)
     with open_source(path, limits, receipt) as source:
-        if source.hdf5:
+        if isinstance(source, Path):
             from core.formats.h5ad import read_h5ad
 
             format = "AnnData (h5ad)"
-            expression, totals, has_fields = read_h5ad(source.hdf5, receipt, limits, progress)
+            expression, totals, has_fields = read_h5ad(source, receipt, limits, progress)
         else:
-            table = _choose_sheet(source.tables, receipt, limits)
+            table = _choose_sheet(source, receipt, limits)
             frame, roles, is_turned = _lay_out(table, annotated, receipt, limits)
             format = frame.format
             expression, totals = read_body(frame, roles, is_turned, receipt, limits, progress)
-            others = (other for other in source.tables if other is not table)
+            others = (other for other in source if other is not table)
             has_fields = (
                 roles.describes_samples
                 or (frame.has_sample_fields and not is_turned)
                 or any(typed_samples(other, expression.samples, limits) for other in others)
             )
+    blank_missing_code(expression.values, totals, receipt)
     check_usable(expression, totals)
     describe(expression, totals, receipt)
     progress(1.0)
     return MatrixImport(
         expression,
-        ", ".join(filter(None, [format, source.packing])),
+        format,
         totals.value_sum,
         totals.missing,
         receipt.notices,

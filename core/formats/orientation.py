@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from core.formats.frame import Frame, is_numeric
 from core.formats.receipt import Receipt
 from core.formats.sample_names import match_names
-from core.formats.vocabulary import GENE_ID
+from core.formats.vocabulary import GENE_ID, stem
 
 PROBE_ID = re.compile(r".+_(at|st)|ILMN_\d+|A_\d\d_P\d+|TC\d{8,}\.\w+\.\d|cg\d{8}")
 _GENE_ID = re.compile(
@@ -66,7 +66,7 @@ def _gene_likeness(names: Sequence[str]) -> float:
     some = short[:: len(short) // 500 + 1]
     if not some:
         return 0.0
-    stems = {re.sub(r"\d+", "", name) for name in some}
+    stems = set(map(stem, some))
     symbol = 0.0
     if len(stems) > min(len(some) / 4, 30):
         symbol = 0.9 if any(map(_FAMILIAR_GENES.fullmatch, short)) else 0.4

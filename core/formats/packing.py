@@ -1,25 +1,23 @@
 """Opens a file's bytes through any compression, and tells binary formats by their signature."""
 
-import bz2
-import gzip
-import lzma
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple
+
+from xopen import xopen
 
 from core.errors import UserError
-from core.formats.limits import check_unpacked, in_units
+from core.formats.limits import MAX_LINE_BYTES, check_unpacked
 from core.formats.receipt import listed
 from core.model import Limits
+from core.wording import too_large
 
 WORKBOOK = "a workbook"
 HDF5 = "an HDF5 file"
-_ZIP = b"PK\x03\x04"
 _SIGNATURES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": WORKBOOK,
     rb"\x89HDF": HDF5,
@@ -35,82 +33,63 @@ _SIGNATURES = {
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
-@dataclass(frozen=True)
-class Unpacked:
+class Unpacked(NamedTuple):
     stream: IO[bytes]
-    packing: str  # "gzipped" and the like, or "" for a file that is not compressed
-    kind: str | None  # None for what may be text
+    is_packed: bool = False
+    kind: str | None = None  # None for what may be text
 
 
 @contextmanager
 def open_bytes(path: Path, limits: Limits) -> Iterator[Unpacked]:
-    size = path.stat().st_size
-    if size > limits.upload_bytes:
-        raise UserError(f"The file is larger than the limit of {in_units(limits.upload_bytes)}.")
+    if path.stat().st_size > limits.upload_bytes:
+        raise UserError(too_large(limits.upload_bytes))
     with ExitStack() as stack:
         raw = stack.enter_context(path.open("rb"))
+        # With a name, xopen would trust a ".gz" that a browser has already unpacked.
+        raw.raw.name = ""  # type: ignore[attr-defined]
         with unpacking():
-            stream, packing = _unpack(raw)
-            stack.enter_context(stream)
+            stream = stack.enter_context(_unzipped(raw) or xopen(raw, "rb", threads=0))
             start = stream.read(512)
             stream.seek(0)
         kinds = (kind for sign, kind in _SIGNATURES.items() if re.match(sign, start, re.DOTALL))
-        yield Unpacked(stream, packing, next(kinds, None))
+        yield Unpacked(stream, stream is not raw, next(kinds, None))
 
 
 @contextmanager
 def unpacking() -> Iterator[None]:
-    """Words the ways in which the standard decompressors fail."""
+    """Words a decompressor's failure. Each has errors of its own, with no common class."""
     try:
         yield
+    except (UserError, MemoryError):
+        raise
     except EOFError as error:
         raise UserError(
             "The compressed file ends early: it was cut off. Download or copy it again."
         ) from error
-    except (
-        OSError,
-        ValueError,
-        NotImplementedError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
+    except Exception as error:
         raise UserError(
             "The file is damaged or was cut off, and cannot be unpacked. Download or copy it again."
         ) from error
 
 
 def blocks(stream: IO[bytes], limits: Limits) -> Iterator[bytes]:
-    """The whole stream, a megabyte at a time, up to the unpacked limit."""
+    """The stream up to the unpacked limit, a megabyte and the rest of its line at a time."""
     size = 0
-    while True:
-        with unpacking():
-            block = stream.read(1024**2)
-        if not block:
-            return
-        size += len(block)
-        check_unpacked(size, limits)
-        yield block
+    with unpacking():
+        while block := stream.read(1024**2) + stream.readline(MAX_LINE_BYTES):
+            size += len(block)
+            check_unpacked(size, limits)
+            yield block
 
 
-def _unpack(raw: IO[bytes]) -> tuple[IO[bytes], str]:
-    start = raw.read(10)
-    raw.seek(0)
-    if start.startswith(b"\x1f\x8b"):
-        return cast(IO[bytes], gzip.open(raw)), "gzipped"
-    if re.match(rb"BZh\d1AY", start):
-        return bz2.open(raw), "compressed with bzip2"
-    if start.startswith(b"\xfd7zXZ"):
-        return lzma.open(raw), "compressed with xz"
-    if start.startswith(_ZIP):
-        archive = zipfile.ZipFile(raw)
-        if not _WORKBOOK_PARTS.intersection(archive.namelist()):
-            return archive.open(_only_member(archive)), "zipped"
+def _unzipped(raw: BufferedReader) -> IO[bytes] | None:
+    """The only file in a zip archive. None for other files, and for a workbook, which is one."""
+    if not raw.peek().startswith(b"PK\x03\x04"):
+        return None
+    archive = zipfile.ZipFile(raw)
+    if _WORKBOOK_PARTS.intersection(archive.namelist()):
         raw.seek(0)
-    return raw, ""
-
-
-def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+        return None
     members = [
         member
         for member in archive.infolist()
@@ -121,4 +100,4 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
         raise UserError(f"The zip archive holds {names}. Unpack it and use the one table you need.")
     if members[0].flag_bits & 1:
         raise UserError("The zip archive is protected by a password. Unpack it first.")
-    return members[0]
+    return archive.open(members[0])

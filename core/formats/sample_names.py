@@ -4,13 +4,15 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 _FILE_ENDING = re.compile(
     r"([._-]?aligned|[._](sortedbycoord|out|sorted|sort|markdup|dedup|trimmed|genes|results|htseq"
     r"|counts?|quant|sf|bam|sam|cram|cel|fastq|fq|txt|tsv|tab|gz|tpm|fpkm)|_s\d+_l\d{3}(_r[12])?(_001)?)$"
 )
 _GENERIC_FILE = re.compile(r"quant\.sf|abundance\.\w+|accepted_hits\.bam|aligned\..*")
-_BARCODE = re.compile(r"(tcga|target|gtex)\.")
+_BARCODE = re.compile(r"(tcga|target|gtex)[\W_]", re.IGNORECASE)
+_NORMAL = re.compile(r"(tcga|target)\.\w+\.\w+\.1\d")  # sample type codes 10 to 19
 
 
 def match_names(samples: Sequence[str], names: Iterable[str]) -> dict[str, str]:
@@ -19,27 +21,20 @@ def match_names(samples: Sequence[str], names: Iterable[str]) -> dict[str, str]:
     pairs = {sample: sample for sample in samples if sample in free}
     for name in pairs:
         del free[name]
-    for spelling in (
-        _caseless,
-        _punctuated,
-        _without_r_prefix,
-        _file_stem,
-        _without_zeros,
-        _joined,
-    ):
-        waiting = [sample for sample in samples if sample not in pairs]
-        if not waiting or not free:
+    for spelling in (_caseless, _punctuated, _without_r_prefix, _file_stem, _unpadded, _joined):
+        if len(pairs) == len(samples) or not free:
             break
-        offered = _grouped(free, spelling)
-        for key, group in _grouped(waiting, spelling).items():
-            found = offered.get(key, []) if key else []
+        wanted = _grouped(tuple(samples), spelling)
+        for key, found in _grouped(tuple(free), spelling).items():
+            group = [sample for sample in wanted.get(key, []) if key and sample not in pairs]
             if len(group) == len(found) == 1 and not _are_opposites(group[0], found[0]):
                 pairs[group[0]] = found[0]
                 del free[found[0]]
     return pairs | _match_barcodes([sample for sample in samples if sample not in pairs], free)
 
 
-def _grouped(names: Iterable[str], spelling: Callable[[str], str]) -> dict[str, list[str]]:
+@lru_cache(maxsize=32)  # the same samples are tried against each column of an annotation
+def _grouped(names: tuple[str, ...], spelling: Callable[[str], str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name in names:
         groups[spelling(name[:300])].append(name)
@@ -76,7 +71,7 @@ def _file_stem(name: str) -> str:
     return _without_r_prefix(re.sub(r"^(gsm\d+)[_.].*", r"\1", stem))
 
 
-def _without_zeros(name: str) -> str:
+def _unpadded(name: str) -> str:
     """A spreadsheet turns 007 into 7, and pandas may turn 7 into 7.0."""
     number = re.fullmatch(r"X?0*(\d+)(\.0)?", name)
     return number[1] if number else ""
@@ -88,19 +83,25 @@ def _joined(name: str) -> str:
 
 
 def _match_barcodes(samples: Sequence[str], names: Iterable[str]) -> dict[str, str]:
-    """TCGA barcodes are often cut to the patient or the sample, on either side."""
-    samples = [sample for sample in samples if _shortenings(sample)]
+    """TCGA barcodes are often cut to the patient or the sample, on either side.
+
+    Beside tumours, normal tissue does not take its patient's row, which describes the tumour.
+    """
+    samples = [sample for sample in samples if _BARCODE.match(sample)]
     if not samples:
         return {}
-    whole = _grouped(names, _punctuated)
+    whole = _grouped(tuple(names), _punctuated)
     longer = defaultdict(list)
     for group in whole.values():
         for name in group:
             for start in _shortenings(name)[1:]:
                 longer[start].append(name)
+    has_tumours = not all(_NORMAL.match(_punctuated(sample)) for sample in samples)
     pairs = {}
     for sample in samples:
         starts = _shortenings(sample)
+        if has_tumours and _NORMAL.match(starts[0]):
+            starts = list(filter(_NORMAL.match, starts))
         found = longer.get(starts[0]) or next((whole[at] for at in starts[1:] if at in whole), [])
         if len(found) == 1:
             pairs[sample] = found[0]

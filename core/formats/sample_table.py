@@ -9,7 +9,7 @@ from core.formats.fields import Fields, named_fields
 from core.formats.frame import are_whole, is_numeric, is_remark
 from core.formats.receipt import Receipt, listed, quoted
 from core.formats.sample_names import match_names
-from core.formats.table import Table, padded, preview, used_width, usual_width
+from core.formats.table import Table, columns_of, padded, preview, used_width, usual_width
 from core.formats.vocabulary import SAMPLE_FACT, SAMPLE_ID
 from core.wording import counted
 
@@ -31,7 +31,8 @@ def count_matches(samples: Sequence[str], lines: Sequence[Sequence[str]]) -> lis
     if max(counts, default=0) < len(wanted):
         varied = (at for at, cells in enumerate(lines) if 4 * len(set(cells)) > len(cells))
         for at in islice(varied, _LINES_SEARCHED):
-            if counts[at] or not is_numeric(lines[at]) or at < 2:
+            some = lines[at][:: 1 + min(len(samples), len(lines[at])) // 200]  # a quick trial
+            if counts[at] or ((at < 2 or not is_numeric(some)) and match_names(samples, some)):
                 counts[at] = len(match_names(samples, lines[at]))
     return counts
 
@@ -48,7 +49,7 @@ def table_fields(table: Table, samples: Sequence[str], receipt: Receipt) -> Fiel
     first = [row.cells() for row in preview(table.rows())]
     across = count_matches(samples, first[:_LINES_SEARCHED])
     width = max(map(len, first))
-    down = count_matches(samples, _columns(first, min(width, _MAX_FIELDS)))
+    down = count_matches(samples, columns_of(first, min(width, _MAX_FIELDS)))
     # Under a heading for each type, many rows hold names; with samples in columns, one does.
     if max(across) > max(1, *down) and sum(down) < 1.5 * max(across):
         return _fields_in_rows(table, across.index(max(across)), samples, receipt)
@@ -74,10 +75,6 @@ def _listed_by_type(fields: Fields, samples: Sequence[str], receipt: Receipt) ->
     return {"sample": [cell for cell, _ in pairs], "type": [name for _, name in pairs]}
 
 
-def _columns(rows: Sequence[Sequence[str]], width: int) -> list[tuple[str, ...]]:
-    return list(zip(*(padded(row, width) for row in rows), strict=True))
-
-
 def _without_expression(lines: Sequence[Sequence[str]], names: Sequence[str]) -> list[int]:
     """The fields to keep: where nearly all are numbers, those are genes and not fields."""
     numeric = {at for at, cells in enumerate(lines) if at and is_numeric(cells)}
@@ -95,7 +92,7 @@ def _kept_columns(first: list[list[str]], width: int) -> list[int] | None:
     """None keeps every cell."""
     header = next(row for row in first if 2 * len(row) > width)
     is_short = len(header) == usual_width(first) - 1
-    kept = _without_expression(_columns(first, width), padded([""] * is_short + header, width))
+    kept = _without_expression(columns_of(first, width), padded([""] * is_short + header, width))
     return None if len(kept) == width else kept
 
 
@@ -149,12 +146,12 @@ def _fields_in_columns(
     records: list[_Record], samples: Sequence[str], table: Table, receipt: Receipt
 ) -> Fields:
     rows = [record.cells for record in records]
-    columns = _columns(rows, min(usual_width(rows[len(rows) // 2 :] + rows), _MAX_FIELDS))
+    columns = columns_of(rows, min(usual_width(rows[len(rows) // 2 :] + rows), _MAX_FIELDS))
     counts = count_matches(samples, columns)
     if not max(counts):
         filled = [row for row in rows if not is_remark(row, len(columns))]
         names = max(
-            _columns(filled[1:], min(3, len(columns))),
+            columns_of(filled[1:], min(3, len(columns))),
             key=lambda cells: len(set(cells)),
             default=(),
         )
@@ -191,7 +188,7 @@ def _fields_in_columns(
     header = padded(header, width)
     header[0] = header[0].lstrip("#").strip()
     return named_fields(
-        zip(header, _columns([record.cells for record in body], width), strict=True)
+        zip(header, columns_of([record.cells for record in body], width), strict=True)
     )
 
 
@@ -211,7 +208,7 @@ def _find_header(rows: list[list[str]], first_match: int, ids: int) -> int | Non
         names_ids = row[ids] in SAMPLE_ID or (ids > 0 and row[ids - 1] in SAMPLE_ID)
         if names_ids and sum(map(bool, row)) > 1:
             return at
-    below = [set(cells) for cells in _columns(rows[first_match:], width)]
+    below = [set(cells) for cells in columns_of(rows[first_match:], width)]
     spanning = [
         at
         for at, row in enumerate(above)

@@ -6,65 +6,50 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.errors import UserError
 from core.formats import sheet_export
-from core.formats.limits import check_unpacked, in_units
+from core.formats.limits import check_unpacked
 from core.formats.packing import HDF5, WORKBOOK, Unpacked, blocks, open_bytes, unpacking
 from core.formats.receipt import Receipt
 from core.formats.table import Table
 from core.formats.text import decoded
 from core.model import Limits
+from core.wording import file_size
 
 _MAX_SHEETS = 200
 
 
-@dataclass(frozen=True)
-class Source:
-    packing: str
-    tables: list[Table]  # none is empty
-    hdf5: Path | None = None
-
-
 @contextmanager
-def open_source(path: Path, limits: Limits, receipt: Receipt) -> Iterator[Source]:
+def open_source(path: Path, limits: Limits, receipt: Receipt) -> Iterator[list[Table] | Path]:
+    """The tables that hold something, or else the path of an HDF5 file."""
     with ExitStack() as stack:
         unpacked = stack.enter_context(open_bytes(path, limits))
+        parts: dict[str | None, Unpacked] = {None: unpacked}
         if unpacked.kind in (HDF5, WORKBOOK):
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="biclab-")))
-            if unpacked.packing:
-                path = _unpack_to(folder / "unpacked", unpacked, limits)
+            if unpacked.is_packed:
+                path = folder / "unpacked"
+                with path.open("wb") as out:
+                    out.writelines(blocks(unpacked.stream, limits))
             if unpacked.kind == HDF5:
-                yield Source(unpacked.packing, [], path)
+                yield path
                 return
-            tables = []
-            for number, name in enumerate(_export_sheets(path, folder, limits)):
-                stream = stack.enter_context((folder / str(number)).open("rb"))
-                text = stack.enter_context(
-                    decoded(Unpacked(stream, "", None), limits, is_table=True)
-                )
-                tables.append(Table(text, name))
-        else:
-            text = stack.enter_context(decoded(unpacked, limits, is_table=True))
-            tables = [Table(text)]
-            if not text.is_unicode:
-                receipt.note(
-                    "The file is not in Unicode and was read as Western European text. "
-                    "If letters look wrong, save it as UTF-8."
-                )
-        tables = [table for table in tables if table.first_cell]
-        if not tables:
+            parts = {
+                sheet: Unpacked(stack.enter_context((folder / str(number)).open("rb")))
+                for number, sheet in enumerate(_export_sheets(path, folder, limits))
+            }
+        tables = []
+        for sheet, part in parts.items():
+            text = stack.enter_context(decoded(part, limits, is_table=True))
+            tables.append(Table(text, sheet))
+            if not text.stream.encoding.lower().startswith(("utf", "ascii")):
+                receipt.note(f"The text was read as Western European ({text.stream.encoding}).")
+        if not (tables := [table for table in tables if table.first_cell]):
             raise UserError("The file is empty.")
-        yield Source(unpacked.packing, tables)
-
-
-def _unpack_to(path: Path, unpacked: Unpacked, limits: Limits) -> Path:
-    with path.open("wb") as out:
-        out.writelines(blocks(unpacked.stream, limits))
-    return path
+        yield tables
 
 
 def _export_sheets(workbook: Path, folder: Path, limits: Limits) -> list[str]:
@@ -77,8 +62,8 @@ def _export_sheets(workbook: Path, folder: Path, limits: Limits) -> list[str]:
     if done.returncode == sheet_export.TOO_LARGE or b"memory allocation" in done.stderr:
         raise UserError(
             "The workbook is too large: the limits are "
-            f"{in_units(sheet_export.MEMORY_BYTES)} of memory and "
-            f"{in_units(limits.unpacked_bytes)} unpacked. Save the data sheet as CSV and use that."
+            f"{file_size(sheet_export.MEMORY_BYTES)} of memory and "
+            f"{file_size(limits.unpacked_bytes)} unpacked. Save the data sheet as CSV and use that."
         )
     if done.returncode == sheet_export.PROTECTED:
         raise UserError("The workbook is protected by a password. Save it without one.")

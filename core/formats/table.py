@@ -25,7 +25,7 @@ class Row(NamedTuple):
     text: str
 
     def cells(self) -> list[str]:
-        return [tidy(cell) for cell in self.text.split("\t")]
+        return list(map(str.strip if self.text.isascii() else tidy, self.text.split("\t")))
 
 
 def tidy(cell: str) -> str:
@@ -90,26 +90,22 @@ def padded(cells: Sequence[str], width: int) -> list[str]:
     return [*cells[:width], *[""] * (width - len(cells))]
 
 
+def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[tuple[str, ...]]:
+    return list(zip(*(padded(row, width) for row in rows), strict=True)) or [()] * width
+
+
 def _find_separator(lines: Iterator[Row]) -> str:
-    """The separator under which most lines have the same number of cells.
-
-    `csv.Sniffer` will not do: it fails on titles, comments and decimal commas.
-    """
-    first = preview(line for line in lines if line.text.strip())
-    if not first or first[0].text.startswith("^"):  # SOFT may hold no table for many lines
+    first = [line.text for line in preview(line for line in lines if line.text.strip())]
+    first = [line for line in first if not line.startswith("#")]
+    # Names never hold tabs, but CleverCSV may prefer their spaces. SOFT's table can start late.
+    if not first or first[0][0] == "^" or 2 * sum("\t" in x.strip() for x in first) > len(first):
         return "\t"
-    if declared := re.fullmatch(r'"?sep=([\t;,|])"?\s*', first[0].text):
-        return declared[1]
-    first = [line for line in first if not line.text.startswith("#")] or first
-    if 2 * sum("\t" in line.text.strip() for line in first) > len(first):
-        return "\t"
+    import clevercsv  # takes longer to load than a small file to read
 
-    def agreeing(separator: str) -> float:
-        widths = Counter(row.text.count("\t") for row in _split(iter(first), separator))
-        count = max((count for tabs, count in widths.items() if tabs), default=0)
-        return count * (0.7 if separator == " " else 1)  # names and titles hold spaces too
-
-    return max(SEPARATORS, key=agreeing)
+    sample = "\n".join(line[:200_000] for line in first[: max(3, 50_000 // len(first[-1]))])
+    sample = re.sub(r"[\w.-]{40,}", "x", sample)  # its search for URLs takes minutes on long words
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
+    return (dialect and dialect.delimiter) or "\t"
 
 
 def _split(lines: Iterator[Row], separator: str) -> Iterator[Row]:

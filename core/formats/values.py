@@ -99,8 +99,10 @@ class NumberReader:
         marked = re.search(r"[.,]\d", block)
         if not marked:
             return None
-        start = block.rfind("\t", 0, max(0, marked.start() - 50_000)) + 1
-        cells = block[start : marked.start() + 100_000].split("\t")[:-1]
+        # The cells from the first mark on, and others from all over: a row may be very long.
+        first, every = block.count("\t", 0, marked.start()), block.split("\t")
+        places = {*range(first, first + 3_000), *range(0, len(every), 1 + len(every) // 3_000)}
+        cells = [every[at] for at in sorted(places) if at < len(every)]
         mark, is_certain = _likely_mark([cell.strip() for cell in cells])
         if mark == "point" and is_certain and "decimal_mark" not in self._receipt.answers:
             return mark

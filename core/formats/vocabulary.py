@@ -2,11 +2,18 @@
 
 import re
 
+_PUNCTUATION = re.compile(r"[\W_]+")
+
 
 def words(name: str) -> str:
     """Lower-case words: "adj.P.Val" and "adjPVal" both start with "adj p"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def stem(name: str) -> str:
+    """What numbered names such as "s1" and "s2" have in common."""
+    return re.sub(r"\d+", "", name)
 
 
 class Names:
@@ -18,7 +25,7 @@ class Names:
     def __contains__(self, name: str) -> bool:
         if len(name) >= 100 or name in ("IDS", "Ids"):  # the gene for iduronate 2-sulfatase
             return False
-        return bool(self._pattern.fullmatch(words(name).replace(" ", "")))
+        return bool(self._pattern.fullmatch(_PUNCTUATION.sub("", name.lower())))
 
 
 GENE_ID = Names("""

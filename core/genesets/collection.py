@@ -1,9 +1,9 @@
 """Named sets of genes, held as one index array."""
 
-from collections.abc import Iterable, Mapping
+from collections import abc
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -29,21 +29,20 @@ class Collection:
     @classmethod
     def from_sets(
         cls,
-        sets: Mapping[str, Iterable[str]],
+        sets: Mapping[str, abc.Collection[str]],
         names: Mapping[str, str] | None = None,
         ontologies: Mapping[str, str] | None = None,
         synonyms: Mapping[str, str] | None = None,
     ) -> "Collection":
-        distinct = [set(genes) for genes in sets.values()]
-        position = {gene: i for i, gene in enumerate(sorted(set().union(*distinct)))}
-        members = chain.from_iterable(sorted(map(position.__getitem__, s)) for s in distinct)
+        position = {gene: i for i, gene in enumerate(sorted(set().union(*sets.values())))}
+        members = [np.unique(np.fromiter(map(position.get, s), np.int32)) for s in sets.values()]
         return cls(
             set_ids=list(sets),
             names=[(names or {}).get(key, key) for key in sets],
             ontologies=[(ontologies or {}).get(key, "") for key in sets],
             genes=list(position),
-            starts=np.cumsum([0, *map(len, distinct)], dtype=np.int64),
-            members=np.fromiter(members, dtype=np.int32),
+            starts=np.cumsum([0, *map(len, members)], dtype=np.int64),
+            members=np.concatenate([np.empty(0, np.int32), *members]),
             synonyms={s: position[g] for s, g in (synonyms or {}).items() if g in position},
         )
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from sys import intern
 
 from core.errors import UserError
 from core.genesets.collection import Collection
@@ -25,7 +26,7 @@ def is_gaf(head: Sequence[str]) -> bool:
 
 def read_go(gaf: Lines, obo: Lines) -> Collection:
     terms, current_id = _read_terms(obo)
-    annotations = set()
+    annotations = []
     owners = defaultdict(set)
     for number, line in gaf:
         if line.startswith("!"):
@@ -37,12 +38,12 @@ def read_go(gaf: Lines, obo: Lines) -> Collection:
                 "The file may have been cut off."
             )
         _, accession, symbol, qualifier, term, _, evidence, _, _, _, synonyms, *_ = fields
-        gene = symbol or accession
+        gene = intern(symbol or accession)  # one string for all its lines
         for synonym in filter(None, (accession, *synonyms.split("|"))):
             owners[synonym.upper()].add(gene)
         # ND records that nothing is known of the gene.
         if term in current_id and evidence != "ND" and "NOT" not in qualifier.upper().split("|"):
-            annotations.add((gene, current_id[term]))
+            annotations.append((gene, current_id[term]))
     if not annotations:
         raise UserError("No annotation in the GAF file refers to a term of the OBO file.")
     unique = {synonym: min(genes) for synonym, genes in owners.items() if len(genes) == 1}

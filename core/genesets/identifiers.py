@@ -68,9 +68,8 @@ def _numbers_are_entrez(spelt: Iterable[list[str]]) -> bool:
     """Tells Entrez ids from row numbers and numbered probes."""
     official = human_ids().official
     known = [ids[0] in official for ids in spelt if ids[0].isdigit()]
-    return len(known) < _FEWEST_NUMBERS_TO_JUDGE or sum(known) >= _LEAST_KNOWN_ENTREZ_SHARE * len(
-        known
-    )
+    are_few = len(known) < _FEWEST_NUMBERS_TO_JUDGE
+    return are_few or sum(known) >= _LEAST_KNOWN_ENTREZ_SHARE * len(known)
 
 
 def _human_genes(spelt: Sequence[list[str]], *tables: Mapping[str, int]) -> Iterator[int | None]:

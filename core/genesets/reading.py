@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import islice
 from pathlib import Path
+from sys import intern
 
 from core.errors import UserError
-from core.formats.text import DEFAULT_LIMITS, open_text
+from core.formats.limits import DEFAULT_LIMITS
+from core.formats.text import open_text
 from core.genesets.collection import Collection
 from core.genesets.go_files import Lines, is_gaf, is_obo, read_go
 from core.model import Limits
 
 _LINES_TO_TELL = 200
-_LONGEST_LINE = 10_000_000
 _MOST_MEMBERS = 20_000_000  # ten times the human Gene Ontology
 _LIST_HEADING = re.compile(r"(?i)(gene|hgnc|entrez|ensembl|symbol)(.?(gene|symbol|name|id))*s?")
 _MEASUREMENT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
@@ -59,9 +59,7 @@ def read_collection(
 def _lines(path: Path, limits: Limits) -> Iterator[tuple[int, str]]:
     """The numbered lines that are neither blank nor comments."""
     with open_text(path, limits) as text:
-        for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE), ""), start=1):
-            if len(line) == _LONGEST_LINE:
-                raise UserError(f"Line {number} reaches the limit of {len(line):,} characters.")
+        for number, line in enumerate(text.stream, start=1):
             if line.strip() and not line.startswith("#"):
                 yield number, line.rstrip("\n")
 
@@ -69,10 +67,13 @@ def _lines(path: Path, limits: Limits) -> Iterator[tuple[int, str]]:
 def _sets(lines: Lines, head: list[str], name: str) -> Sets:
     if any(line.strip().count("\t") >= 2 for line in head):
         return _gmt_sets(lines)
-    widths = {len(re.split(r"[\t,;]", line.strip(" \t,;"))) for line in head}
-    if len(head) > 1 and len(widths) == 1 and widths != {1}:
+    # A GMT file saved as CSV would otherwise become one set, its names and descriptions included.
+    if sum(bool(re.search(r"[\t,;]", line.strip(" \t,;"))) for line in head) > max(
+        1, len(head) / 2
+    ):
         raise UserError(
-            f"The file is a table of {min(widths)} columns. Give one gene per line, or a GMT file."
+            "The file is a table of several columns. Give one gene per line, or a GMT file "
+            "with tabs between its cells."
         )
     return _listed(lines, " ".join(name.split()))
 
@@ -87,7 +88,7 @@ def _gmt_sets(lines: Lines) -> Sets:
             )
         key, description, *members = fields
         # Some libraries write a weight after each gene, as in "TP53,1.0".
-        if genes := [gene for member in members if (gene := member.partition(",")[0])]:
+        if genes := [intern(gene) for cell in members if (gene := cell.partition(",")[0])]:
             yield key, _title(key, description), _checked(genes, number)
 
 
@@ -106,7 +107,7 @@ def _listed(lines: Lines, name: str) -> Sets:
 
 
 def _checked(genes: list[str], line: int) -> list[str]:
-    if number := next(filter(_MEASUREMENT.fullmatch, genes), None):
+    if "." in "".join(genes) and (number := next(filter(_MEASUREMENT.fullmatch, genes), None)):
         raise UserError(
             f"Line {line} has the number {number} in place of a gene, so the file looks like a "
             "table of values. Give one gene per line, or a GMT file."

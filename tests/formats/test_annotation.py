@@ -158,13 +158,15 @@ def test_names_that_could_be_another_samples_are_not_matched(samples, names):
     assert match_names(samples, names) == {}
 
 
-def test_samples_that_share_a_patients_row_are_pointed_out(save):
+@pytest.mark.parametrize(
+    ("codes", "types"), [(["01", "06", "11"], ["Basal", "Basal", None]), (["11"], ["Basal"])]
+)
+def test_normal_tissue_beside_a_tumour_does_not_get_the_patients_subtype(save, codes, types):
     path = save([["patient", "subtype"], ["TCGA-ZZ-0001", "Basal"], ["TCGA-ZZ-0002", "LumA"]])
 
-    labels = read_annotation(path, ["TCGA-ZZ-0001-01", "TCGA-ZZ-0001-11", "TCGA-ZZ-0002-01"])
+    labels = read_annotation(path, [f"TCGA-ZZ-0001-{code}A" for code in codes])
 
-    assert labels.annotation.types == ["Basal", "Basal", "LumA"]
-    assert mentions(labels.notices, "from one row", "TCGA-ZZ-0001.")
+    assert labels.annotation.types == types
 
 
 def test_an_exact_name_is_not_lent_to_a_similar_sample():

@@ -78,6 +78,7 @@ def with_cell(cell):
         "positions first": beside(beside(PLAIN, "start", range(6), 0), "chr", "12X345", 0),
         "statistics beside": beside(beside(PLAIN, "log2FC", [0.5] * 6), "padj", [0.1] * 6),
         "detection p-values": beside(PLAIN, "Detection Pval", [0.01] * 6, 2),
+        "unnamed whole numbers beside": beside(PLAIN, "exons", [3, 12, 7, 1, 22, 9]),
         "summaries beside": beside(beside(PLAIN, "Mean", [0.5] * 6), "SD", [0.1] * 6),
         "Firehose": [
             ["Hybridization REF", *SAMPLES],
@@ -134,6 +135,23 @@ def test_a_doubtful_value_is_refused_with_its_place(save, cell):
         read_matrix(save(with_cell(cell)))
 
     assert mentions([str(refusal.value)], "Line 4, column 3", cell, "MYH7", "s2")
+
+
+def test_a_code_far_below_all_values_is_missing_unless_the_user_objects(save):
+    path = save(with_cell(-999))
+
+    matrix = read_matrix(path)
+
+    assert np.argwhere(np.isnan(matrix.expression.values)).tolist() == [[2, 1]]
+    assert matrix.value_sum == pytest.approx(VALUES.sum() - VALUES[2, 1])
+    assert read_matrix(path, {"missing_code": "number"}).expression.values[2, 1] == -999
+    assert read_matrix(save([*with_cell(-99), ["FGA", -80, 1, 2, 3]])).missing_cells == 0
+
+
+def test_spaces_separate_a_table_whose_ids_hold_bars(save):
+    genes = [f"{gene}|{at}" for at, gene in enumerate(GENES)]
+
+    assert_holds(read_matrix(save(text(rows(genes=genes), " "))), genes=genes)
 
 
 def test_a_large_table_is_read_across_blocks(save):

@@ -13,8 +13,8 @@ from core.model import Limits
 
 
 def read(path, limits=Limits()):  # noqa: B008
-    with open_text(path, limits) as stream:
-        return stream.read()
+    with open_text(path, limits) as text:
+        return text.stream.read()
 
 
 def zipped(content, *others):
@@ -56,6 +56,12 @@ def test_an_accent_deep_in_a_file_is_read(save, encoding, offset):
 @every_packing
 def test_compressed_text_is_unpacked(save, pack):
     assert read(save(pack(b"a\tb\n"))) == "a\tb\n"
+
+
+def test_a_file_that_a_browser_has_unpacked_is_read_despite_its_name(tmp_path):
+    (tmp_path / "table.tsv.gz").write_text("a\tb\n")
+
+    assert read(tmp_path / "table.tsv.gz") == "a\tb\n"
 
 
 @every_packing
