@@ -2,14 +2,17 @@ FROM python:3.11-slim AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 COPY requirements.txt .
-# The test suites of these four libraries are large, and nothing imports them.
-RUN python -m venv /opt/biclab \
-    && /opt/biclab/bin/pip install --requirement requirements.txt \
-    && find /opt/biclab/lib/*/site-packages/numba /opt/biclab/lib/*/site-packages/pandas \
-        /opt/biclab/lib/*/site-packages/scipy /opt/biclab/lib/*/site-packages/sklearn \
-        -type d -name tests -prune -exec rm -r {} +
+RUN python -m venv /opt/biclab && /opt/biclab/bin/pip install --requirement requirements.txt
 COPY . .
-RUN /opt/biclab/bin/pip install --no-deps .
+# Nothing loads these libraries' tests, the scripts' source maps or Plotly's parts for Jupyter.
+RUN /opt/biclab/bin/pip install --no-deps . \
+    && /opt/biclab/bin/pip uninstall --yes pip \
+    && libraries=/opt/biclab/lib/python3.11/site-packages \
+    && find "$libraries/h5py" "$libraries/numba" "$libraries/pandas" "$libraries/scipy" \
+        "$libraries/sklearn" -type d -name tests -prune -exec rm -r {} + \
+    && find "$libraries" -name '*.js.map' -delete \
+    && rm -rf /opt/biclab/share/jupyter "$libraries/plotly/labextension" \
+        "$libraries/plotly/package_data/widgetbundle.js"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home biclab \
