@@ -3,11 +3,10 @@
 Nothing here may start threads: a fork would inherit their locks and not the threads.
 """
 
-import atexit
 import gc
-import os
 from importlib import import_module
 
+_MODULES = ("core.jobs.child", "core.jobs.processes", "multiprocessing.popen_forkserver", "pandas")
 _COMPILING = (
     "Compiling BicLab's code for this computer. This happens once, "
     "and each method's first run takes some seconds longer too."
@@ -19,7 +18,7 @@ def _warm_up() -> None:
     from core.methods.running import import_libraries
     from core.scores.evaluate import preload
 
-    for name in ("core.jobs.child", "core.jobs.processes", "multiprocessing.popen_forkserver"):
+    for name in _MODULES:
         import_module(name)
     start_numba()
     import_libraries()
@@ -35,4 +34,3 @@ gc.disable()  # importing makes many objects and little rubbish
 _warm_up()
 gc.freeze()  # or each child's first collection would copy every inherited page
 gc.enable()
-atexit.register(os._exit, 0)  # a tidy exit is slow, and holds the command's output open

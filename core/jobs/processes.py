@@ -11,7 +11,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,14 @@ def start_forkserver() -> None:
     _context.set_forkserver_preload(["core.jobs.preload"])
     with children_ignoring(signal.SIGINT), children_ignoring(signal.SIGTERM):
         multiprocessing.forkserver.ensure_running()
+    atexit.register(_kill_forkserver)
+
+
+def _kill_forkserver() -> None:
+    """Left alone, it would finish its imports and hold the command's output open meanwhile."""
+    if pid := multiprocessing.forkserver._forkserver._forkserver_pid:  # type: ignore[attr-defined]
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 @contextmanager
