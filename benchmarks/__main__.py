@@ -8,6 +8,7 @@ from subprocess import CalledProcessError
 
 from benchmarks import tables
 from benchmarks.measuring import Bench, in_fresh_process
+from benchmarks.report import report
 from core.errors import UserError
 from core.formats.annotation import read_annotation
 from core.formats.matrix import read_matrix
@@ -18,7 +19,6 @@ from core.model import Expression
 from core.preparation.prepare import prepare
 from core.preparation.recipe import Recipe
 
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 PAPER_RECIPE = Path(__file__).with_name("paper_recipe.json")
 SECTIONS = ("headline", "methods", "peers", "scores")
 
@@ -97,14 +97,7 @@ def main() -> None:
             caption += (
                 f", means over seeds 1 to {options.seeds}" if options.seeds > 1 else ", seed 1"
             )
-        print(f"\n## {name.capitalize()}\n\n{caption}.\n")
-        lines = [f"{caption}.", ""]
-        for line in tables.markdown(sections[name]):
-            print(line, flush=True)
-            lines.append(line)
-        if options.write:
-            page = tables.with_section(PAGE.read_text("utf-8"), name, "\n".join(lines))
-            PAGE.write_text(page, "utf-8")
+        report(name, sections[name], f"{caption}.", write=options.write)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def invent(genes: int, samples: int, seed: int = 0) -> tuple[pd.DataFrame, pd.Da
     return counts, pd.DataFrame(sheet, sample_names)
 
 
-def write_cohort(folder: Path, genes: int, samples: int, logged: bool = False) -> tuple[Path, Path]:
+def write_cohort(folder: Path, genes: int, samples: int, logged: bool) -> tuple[Path, Path]:
     """The matrix and the sheet as TSV files. `logged` makes values that need no preparation."""
     counts, sheet = invent(genes, samples)
     matrix = folder / f"{'logs' if logged else 'counts'}_{genes}x{samples}.tsv"

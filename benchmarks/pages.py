@@ -9,7 +9,6 @@ have finished by then. CPU times tell more than the clock on a busy machine.
 """
 
 import argparse
-import shutil
 import statistics
 from collections.abc import Callable
 from pathlib import Path
@@ -17,63 +16,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browser import signed_in
 from benchmarks.planted_store import write_planted
 from core.experiments.design import Yardstick
 from core.lab.batch import finish, import_dataset
 from core.lab.lab import Lab
 from core.views import AnalysisView
 from tests.support.lab import launch
-from tests.support.server import Server, serving
-
-_PROBES = """
-let open = 0;
-const send = window.fetch;
-window.fetch = async (...request) => {
-  open++;
-  try {
-    const response = await send(...request);
-    await response.clone().arrayBuffer();
-    return response;
-  } finally { open--; }
-};
-const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-const title = () => document.querySelector("main h1")?.textContent;
-const missing = () => [
-  ...document.querySelectorAll(`.pending, .dash-graph:not(:has(.main-svg .subplot)),
-    .savable:not(:has(.dash-graph, .grid, table)),
-    .grid:not(:has(.ag-row, .ag-overlay:not(.ag-hidden)))`),
-];
-window.painted = async (start, old) => {
-  let top = 0, all = 0;
-  // Quiet for half a second, since one callback's answer may start another.
-  for (let quiet = 0; quiet < 30; ) {
-    await frame();
-    const waiting = title() && title() !== old ? missing() : null;
-    if (!top && waiting?.every((one) => one.getBoundingClientRect().top > innerHeight))
-      top = performance.now() - start;
-    quiet = waiting && !waiting.length && !open ? quiet + 1 : 0;
-    if (quiet === 1) all = performance.now() - start;
-  }
-  return { top, all };
-};
-window.follow = (href) => {
-  const [start, old] = [performance.now(), title()];
-  biclabGo(href);
-  return painted(start, old);
-};
-window.pressNext = async () => {
-  const plot = document.querySelector("#heatmap .js-plotly-plot");
-  const [start, old] = [performance.now(), plot.data];
-  const drawn = new Promise((done) =>
-    plot.on("plotly_afterplot", () => plot.data !== old && done()));
-  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
-  await drawn;
-  await frame();
-  return { top: performance.now() - start, all: (await painted(start)).all };
-};
-"""
+from tests.support.server import Server
 
 
 class Meter:
@@ -138,7 +90,6 @@ def measure(page: Page, meter: Meter, analysis: str, dataset: str, only: str = "
     def time_page(name: str, path: str) -> None:
         follow("/account")
         follow(path)
-        page.wait_for_selector("main .mantine-Progress-root:visible", state="detached")
         meter.report(name, lambda: follow(path), lambda: follow("/account"))
         meter.report(f"{name}, reloaded", reload, lambda: None)
 
@@ -160,15 +111,9 @@ def main() -> None:
     parser.add_argument("--only", default="", help="page names, such as Run,Bicluster")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    with TemporaryDirectory() as name, serving(Path(name)) as server, sync_playwright() as driver:
-        person = server.site.accounts.first()
-        analysis = analysed(server.site.lab(person), options, Path(name))
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
-        page.set_default_timeout(600_000)
-        page.add_init_script(_PROBES)
-        page.goto(server.link_for(person))
-        page.evaluate("painted(0)")
+    with TemporaryDirectory() as name, signed_in(Path(name)) as (server, page):
+        lab = server.site.lab(server.site.accounts.first())
+        analysis = analysed(lab, options, Path(name))
         meter = Meter(page, server, options.repeats)
         measure(page, meter, analysis.id, str(analysis.dataset_id), options.only)
 

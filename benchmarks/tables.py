@@ -1,19 +1,18 @@
 """The benchmark's sections, each as the rows of a table with its heading first."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks import score_speed
+from benchmarks.command import timed
 from benchmarks.contests import CONTESTS, ISA_IN_R, PLAID_IN_R
-from benchmarks.headline import whole_comparison
 from benchmarks.measuring import Bench, in_fresh_process
+from benchmarks.report import NOTHING, Rows, verdict_on
 from core.methods.catalogue import CATALOGUE
 
-Rows = Iterator[Sequence[str]]
-
-NOTHING = "–"
 HEADLINE_SHARE, HEADLINE_MEGABYTES = 0.6, 1500
 SCORES_RATIO = 10
 
@@ -22,21 +21,18 @@ def _number(value: float | None, digits: int) -> str:
     return NOTHING if value is None else f"{value:,.{digits}f}"
 
 
-def _verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
-
-
 def _against(theirs: float | None, ours: float | None, target: float | None) -> tuple[str, str]:
     """The ratio of two times, and whether it reaches its target."""
     if theirs is None or not ours:
         return NOTHING, NOTHING
     ratio = theirs / ours
-    return f"{ratio:,.1f}×", _verdict(f"{target:g}×", ratio >= target) if target else NOTHING
+    return f"{ratio:,.1f}×", verdict_on(f"{target:g}×", ratio >= target) if target else NOTHING
 
 
 def headline(bench: Bench, rscript: Path | None, inputs: Sequence[str | Path]) -> Rows:
     yield "Measure", "Value", "Target"
-    seconds, megabytes = whole_comparison(inputs)
+    with TemporaryDirectory() as out:
+        seconds, megabytes = timed("run", *inputs, "--method", "paper", "--out", out)
     yield f"Fifteen methods and all scores, {os.cpu_count()} cores", f"{seconds:.1f} s", NOTHING
     if plaid := PLAID_IN_R(bench, rscript):
         yield f"{plaid.tool}, {plaid.found:g} Plaid layers", f"{plaid.seconds:.1f} s", NOTHING
@@ -44,9 +40,9 @@ def headline(bench: Bench, rscript: Path | None, inputs: Sequence[str | Path]) -
         yield (
             "Ratio",
             f"{share:.2f}",
-            _verdict(f"at most {HEADLINE_SHARE}", share <= HEADLINE_SHARE),
+            verdict_on(f"at most {HEADLINE_SHARE}", share <= HEADLINE_SHARE),
         )
-    within = _verdict(f"at most {HEADLINE_MEGABYTES:,} MB", megabytes <= HEADLINE_MEGABYTES)
+    within = verdict_on(f"at most {HEADLINE_MEGABYTES:,} MB", megabytes <= HEADLINE_MEGABYTES)
     yield "Largest process", f"{megabytes:,.0f} MB", within
 
 
@@ -80,7 +76,7 @@ def peers(bench: Bench, rscript: Path | None, keys: Sequence[str]) -> Rows:
         if contest.memory_share and ours.megabytes and theirs.megabytes:
             limit = contest.memory_share * theirs.megabytes
             memory = f"{ours.megabytes:,.0f} of at most {limit:,.0f} MB"
-            verdict += f"; {_verdict(memory, ours.megabytes <= limit)}"
+            verdict += f"; {verdict_on(memory, ours.megabytes <= limit)}"
         yield (
             contest.title,
             theirs.tool,
@@ -111,19 +107,3 @@ def scores(bench: Bench) -> Rows:
             _number(theirs, 2),
             *_against(theirs, ours, SCORES_RATIO),
         )
-
-
-def markdown(rows: Rows) -> Iterator[str]:
-    heading = next(rows)
-    yield f"| {' | '.join(heading)} |"
-    yield "|" + "".join(
-        "---|" if place == 0 or name in ("Peer", "Target") else "--:|"
-        for place, name in enumerate(heading)
-    )
-    yield from (f"| {' | '.join(row)} |" for row in rows)
-
-
-def with_section(page: str, name: str, text: str) -> str:
-    """Replaces what stands between a section's two markers."""
-    begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
-    return f"{page[: page.index(begin)]}{begin}\n{text}\n{page[page.index(end) :]}"

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from benchmarks import tables
-from benchmarks.__main__ import PAGE, SECTIONS
+from benchmarks import sizes, tables
+from benchmarks.__main__ import SECTIONS
 from benchmarks.contests import CONTESTS, Contest, recorded
 from benchmarks.measuring import Bench, Result
+from benchmarks.report import PAGE, with_section
 from core.experiments.design import parse_settings, plan
 from core.model import Expression
 
@@ -46,11 +47,11 @@ def test_misses_of_time_per_layer_and_of_memory_are_shown(monkeypatch):
     assert row[4:6] == ("10.0×", "30×: **missed**; 60 of at most 50 MB: **missed**")
 
 
-@pytest.mark.parametrize("name", SECTIONS)
+@pytest.mark.parametrize("name", [*SECTIONS, *sizes.SECTIONS])
 def test_writing_a_table_replaces_the_last_one_and_nothing_else(name):
     page = PAGE.read_text("utf-8")
 
-    once = tables.with_section(page, name, "first table")
+    once = with_section(page, name, "first table")
 
-    assert tables.with_section(once, name, "second") == once.replace("first table", "second")
+    assert with_section(once, name, "second") == once.replace("first table", "second")
     assert once.count("\n## ") == page.count("\n## ")

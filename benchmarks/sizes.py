@@ -1,0 +1,104 @@
+"""Times the command line, every method and the pages on invented studies of several sizes."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.cohort import write_cohort
+from benchmarks.command import runs_in, timed
+from benchmarks.journey import journey
+from benchmarks.report import Rows, report, verdict_on
+from core.methods.catalogue import CATALOGUE, PAPER_METHODS
+
+Size = tuple[int, int]
+Timings = Iterator[tuple[str, str]]
+
+SECTIONS = ("commands", "fits", "journey", "growth")
+_SIZES = ((1000, 40), (20_000, 300), (200_000, 300), (20_000, 3000))
+_GROWTH = ((4000, 130), (40_000, 130))
+_ALL_PAIRS = ("hierarchical", "qubic", "ctwc", "bimine")
+
+
+class Studies:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.files = cache(partial(write_cohort, folder))
+        self._run = cache(self._fresh_run)
+
+    def _fresh_run(self, size: Size, *options: str) -> tuple[str, Path]:
+        matrix, annotation = self.files(*size, "--as-is" in options)
+        out = self._folder / f"out{self._run.cache_info().currsize}"
+        return _took("run", matrix, "--annotation", annotation, *options, "--out", out), out
+
+    def _cpu_seconds(self, size: Size, *options: str) -> dict[str, float]:
+        return {run["method"]: run["cpu_seconds"] for run in runs_in(self._run(size, *options)[1])}
+
+    def commands(self, size: Size) -> Timings:
+        matrix, annotation = self.files(*size, False)
+        inputs = matrix, "--annotation", annotation
+        yield "`inspect`", _took("inspect", *inputs)
+        took, out = self._run(size, "--method=isa")
+        yield "`run --method isa`", took
+        found, scored = out / "biclusters.tsv", out.with_suffix(".scored")
+        yield "`score`, of that run", _took("score", *inputs, found, "--out", scored)
+        yield "`run --method paper`", self._run(size, "--method=paper")[0]
+
+    def fits(self, size: Size) -> Timings:
+        others = [f"--method={key}" for key in CATALOGUE if key not in PAPER_METHODS]
+        seconds = self._cpu_seconds(size, "--method=paper") | self._cpu_seconds(size, *others)
+        yield from ((method.title, f"{seconds[key]:,.2f}") for key, method in CATALOGUE.items())
+
+    def journey(self, size: Size) -> Timings:
+        yield from ((step, f"{seconds:,.2f}") for step, seconds in journey(*self.files(*size, False)))
+
+    def growth(self) -> Rows:
+        small, large = (self._cpu_seconds(size, "--method=paper", "--as-is") for size in _GROWTH)
+        yield "CPU seconds", *map(_named, _GROWTH), "Ratio", "Target"
+        for key in PAPER_METHODS:
+            ratio, most = large[key] / small[key], 150 if key in _ALL_PAIRS else 30
+            times = f"{small[key]:.2f}", f"{large[key]:.2f}", f"{ratio:.1f}×"
+            yield CATALOGUE[key].title, *times, verdict_on(f"at most {most}×", ratio <= most)
+
+
+def _took(*arguments: str | Path) -> str:
+    return "{:,.1f} s, {:,.0f} MB".format(*timed(*arguments))
+
+
+def _named(size: Size) -> str:
+    return "{:,} × {:,}".format(*size)
+
+
+def _by_size(corner: str, measure: Callable[[Size], Timings], sizes: Sequence[Size]) -> Rows:
+    yield corner, *map(_named, sizes)
+    cells = defaultdict(list)
+    for name, cell in (timing for size in sizes for timing in measure(size)):
+        cells[name].append(cell)
+    yield from ((name, *row) for name, row in cells.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.sizes", description=__doc__)
+    parser.add_argument("--sizes", nargs="+", default=[], metavar="GENESxSAMPLES")
+    parser.add_argument("--only", nargs="+", default=SECTIONS, choices=SECTIONS)
+    parser.add_argument("--write", action="store_true", help="into docs/benchmarks.md")
+    options = parser.parse_args()
+    given = (text.split("x") for text in options.sizes)
+    sizes = [(int(genes), int(samples)) for genes, samples in given] or _SIZES
+    timed("compile")
+    with TemporaryDirectory() as folder:
+        studies = Studies(Path(folder))
+        sections = {
+            "commands": _by_size("Command", studies.commands, sizes),
+            "fits": _by_size("CPU seconds", studies.fits, sizes),
+            "journey": _by_size("Seconds", studies.journey, sizes),
+            "growth": studies.growth(),
+        }
+        for name in options.only:
+            report(name, sections[name], write=options.write)
+
+
+if __name__ == "__main__":
+    main()
