@@ -9,8 +9,9 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.blocks import row, swatch, table
-from components.theme import GREY, PALETTE, axis, figure, label_colours, plain, short
+from components.theme import axis, figure, plain, short
 from core.model import Expression
+from core.palette import GREY, PALETTE, label_colours
 from core.views import DatasetContents
 
 _PREVIEW_GENES = 6

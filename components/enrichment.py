@@ -11,8 +11,9 @@ from dash.development.base_component import Component
 from components.blocks import action_button
 from components.grid import grid, number_column, text_column
 from components.strips import axis_title
-from components.theme import GREY, INK, PALETTE, axis, figure, plain, short
+from components.theme import axis, figure, plain, short
 from core.formats.formula_guard import as_text
+from core.palette import GREY, INK, PALETTE
 from core.scores.description import Association
 from core.scores.terms import EnrichedTerm
 

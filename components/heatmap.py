@@ -17,9 +17,9 @@ from components.strips import (
     named_axis,
     under_strips,
 )
-from components.theme import DIVERGING, GREY, GRID, INK
 from core.experiments.heatmap import Bins, Scaling, Tiles
 from core.model import Expression, Matrix
+from core.palette import DIVERGING, GREY, GRID, INK
 from core.wording import counted
 
 # Neither is in the palette, so that they are not taken for sample types.

@@ -13,9 +13,10 @@ from components import links
 from components.blocks import hint, swatch, table
 from components.matching import matching_matrices
 from components.saving import savable
-from components.theme import GREY, PALETTE, axis, figure
+from components.theme import axis, figure
 from core.experiments.explored import Change, Members
 from core.experiments.lineage import Sighting, track_name
+from core.palette import GREY, PALETTE
 from core.views import RunView
 from core.wording import counted
 

@@ -6,8 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from components import links
-from components.theme import INK, axis, figure, label_room, plain, shaded_cells, short
-from core.palette import cell_ink, cell_label
+from components.theme import axis, figure, label_room, plain, shaded_cells, short
+from core.palette import INK, cell_ink, cell_label
 from core.views import RunView
 
 _ROW_PIXELS = 22

@@ -14,10 +14,11 @@ from components.strips import (
     named_axis,
     under_strips,
 )
-from components.theme import SEQUENTIAL, axis, figure
+from components.theme import axis, figure
 from core.experiments.binning import even_edges, split
 from core.experiments.overview_map import member_shares, memberships, sample_tour
 from core.model import Bicluster, Indices
+from core.palette import SEQUENTIAL
 from core.scores.recovery import shared_counts
 from core.wording import counted
 

@@ -7,9 +7,9 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.blocks import stack, swatch
-from components.theme import FAMILY_COLOURS
 from core.methods.catalogue import CATALOGUE
 from core.methods.method import Family, Method
+from core.palette import FAMILY_COLOURS
 
 
 def by_family() -> dict[Family, list[Method]]:

@@ -17,8 +17,9 @@ from components.strips import (
     named_axis,
     under_strips,
 )
-from components.theme import DIVERGING, plain
+from components.theme import plain
 from core.experiments.overview_map import Band, OverviewMap
+from core.palette import DIVERGING
 from core.wording import counted
 
 _STEPS_PER_Z = 50  # a byte per cell is a quarter of the size, and as fine as the eye

@@ -11,9 +11,9 @@ from components.blocks import hint, small_button, swatch, table
 from components.grid import grid, link_column, number_column, text_column
 from components.live import progress_bar, queue_place
 from components.score_figures import in_words
-from components.theme import method_colour
 from core.experiments.remarks import SCORE_TITLES, defined, overlaps_much, scored_as
 from core.experiments.summary import ranked
+from core.palette import method_colour
 from core.status import Status
 from core.views import AnalysisView, RunView
 

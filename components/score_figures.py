@@ -9,10 +9,10 @@ from typing import Any
 import plotly.graph_objects as go
 
 from components import links
-from components.theme import INK, axis, figure, label_room, method_colour, plain, short
+from components.theme import axis, figure, label_room, plain, short
 from core.experiments import remarks
 from core.experiments.summary import ranked
-from core.palette import colour_key, shortened
+from core.palette import INK, colour_key, method_colour, shortened
 from core.scores.scoring import Score
 from core.views import AnalysisView, RunView
 from core.wording import duration

@@ -10,9 +10,10 @@ from dash.development.base_component import Component
 
 from components import links
 from components.grid import grid, link_column, number_column, text_column
-from components.theme import INK, PALETTE, axis, figure, plain
+from components.theme import axis, figure, plain
 from core.experiments.explored import LoyalMembers, StabilityView
 from core.experiments.stability import Loyalty, Recurrence
+from core.palette import INK, PALETTE
 
 MOST_BARS = 40
 

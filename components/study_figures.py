@@ -10,7 +10,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.blocks import swatch
-from components.theme import DIVERGING, GREY, PALETTE, axis, figure, plain, short
+from components.theme import axis, figure, plain, short
+from core.palette import DIVERGING, GREY, PALETTE
 from core.simulation.picture import FIRST_PLANTED, Picture
 from core.simulation.report import SCORES, Report
 

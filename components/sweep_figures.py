@@ -10,10 +10,11 @@ from dash.development.base_component import Component
 
 from components import links
 from components.grid import grid, link_column, number_column, text_column
-from components.theme import PALETTE, SEQUENTIAL, axis, figure
+from components.theme import axis, figure
 from core.experiments.explored import SweepView, point_of
 from core.experiments.measures import MEASURES, STABILITY, Measure, Readings
 from core.experiments.sweep import SweepDesign
+from core.palette import PALETTE, SEQUENTIAL
 
 _BAND = "rgba(0, 114, 178, 0.16)"
 _MOST_NUMBERED_CELLS = 12  # along either side

@@ -1,6 +1,6 @@
 """What the pages' figures and the report's have in common: colours, and the length of labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from core.methods.catalogue import CATALOGUE
 from core.methods.method import Family
@@ -18,6 +18,22 @@ FAMILY_COLOURS = {
 }
 
 _ADDED = "#56b4e9"
+
+# The first seven are Okabe and Ito's colour-blind-safe set; the rest are from Paul Tol's.
+PALETTE = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288",
+    "#999933", "#882255", "#44aa99", "#aa4499", "#117733", "#ddcc77", "#cc6677", "#99ddff",
+    "#663333", "#bbcc33", "#ffaabb", "#225555",
+)  # fmt: skip
+GRID = "rgba(128, 128, 128, 0.18)"
+DIVERGING = [[0, "#2166ac"], [0.25, "#92c5de"], [0.5, "#f7f7f7"], [0.75, "#f4a582"], [1, "#b2182b"]]
+SEQUENTIAL = [[0, "#f1f5f9"], [0.5, "#7fb8dd"], [1, "#084a7c"]]
+
+
+def label_colours(labels: Sequence[str | None]) -> dict[str, str]:
+    """By sorted name, so that a type keeps its colour on every page."""
+    names = sorted(set(filter(None, labels)))
+    return {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(names)}
 
 
 def method_colour(key: str) -> str:

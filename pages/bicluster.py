@@ -24,11 +24,11 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from components import links
+from components.bicluster_members import gene_table, sample_table
 from components.blocks import card, heading, hint, row, stack
 from components.enrichment import copy_button
 from components.heatmap import profiles
 from components.live import region
-from components.members import gene_table, sample_table
 from components.owned import sharing
 from components.theme import graph
 from core.contrast import contrasts
@@ -39,8 +39,8 @@ from core.lab.stability import Stability
 from core.views import RunContents
 from core.wording import counted
 from pages.common import current_lab, notify, page, whole_number
-from pages.findings import placeholder
-from pages.heatmap_panel import arranged, bicluster_at, open_run, panel, sample_labels, view_of
+from pages.heatmap_panel import arranged, panel, view_of
+from pages.shown_run import bicluster_at, open_run, placeholder, sample_labels
 
 _MOST_PROFILES = 40
 

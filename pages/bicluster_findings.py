@@ -27,8 +27,7 @@ from core.scores.description import Description, RunDescription
 from core.scores.terms import EnrichmentReceipt, ListEnrichment
 from core.views import RunContents, Step
 from core.wording import counted
-from pages.findings import unfinished
-from pages.heatmap_panel import bicluster_at, chosen_term, enrichments, open_run
+from pages.shown_run import bicluster_at, chosen_term, enrichments, open_run, unfinished
 
 _REGION = "bicluster-findings"
 _TITLES = {"go": "What its genes do", "markers": "Marker genes"}

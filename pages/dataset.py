@@ -3,34 +3,22 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html
+from dash import ALL, Input, State, callback, ctx, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from components import dataset_figures, links, owned
-from components.blocks import (
-    card,
-    columns,
-    heading,
-    hint,
-    link_button,
-    problem,
-    sentences,
-    stack,
-)
-from components.forms import form
+from components.blocks import card, columns, heading, hint, link_button, stack
 from components.live import region, watcher
 from components.receipt import receipt
 from components.theme import graph
 from components.upload import drop_zone
 from components.work_lists import analysis_list
-from core.errors import UserError
 from core.preparation.overview import PCA_GENES
-from core.preparation.recipe import Recipe
-from core.validation import checked
 from core.views import DatasetContents, DatasetView
 from core.wording import counted
-from pages.common import clicked, current_lab, field_values, go_to, page, redraw, redrawn
+from pages.common import clicked, current_lab, go_to, page, redraw, redrawn
+from pages.preparation import preparation_card
 
 _SCALES = {
     "counts": "read counts",
@@ -81,7 +69,7 @@ def _body(dataset_id: str) -> Component:
         else None,
         columns(_matrix(dataset, held), _annotation(dataset, held), widths="3fr 2fr"),
         None if dataset.reading else _first_look(held),
-        None if dataset.reading or not dataset.ownership.mine else _preparation(dataset, held),
+        None if dataset.reading or not dataset.ownership.mine else preparation_card(dataset, held),
         _gene_ids(dataset),
         watching,
     )
@@ -130,63 +118,6 @@ def _first_look(held: DatasetContents) -> Component:
     return columns(spread, components)
 
 
-def _preparation(dataset: DatasetView, held: DatasetContents) -> Component:
-    options = {
-        "leave_out_samples": held.expression.samples,
-        "leave_out_types": [t for t in (held.annotation.types if held.annotation else []) if t],
-    }
-    changed = dataset.recipe.model_dump(exclude_defaults=True)
-    idle = _idle_settings(dataset, held) - set(changed)
-    return card(
-        "Preparation",
-        columns(
-            form("recipe", Recipe(), changed, options, without=idle),
-            html.Div(
-                region("remaining", _remaining(dataset.id)), className="sticky", role="status"
-            ),
-            widths="3fr 1fr",
-        ),
-        about="The defaults suit most data. Changes are saved, and apply to new analyses.",
-        id="preparation",
-    )
-
-
-def _idle_settings(dataset: DatasetView, held: DatasetContents) -> set[str]:
-    """Those that could change nothing about this dataset."""
-    assert dataset.matrix.receipt
-    genes, complete = held.expression.genes, not dataset.matrix.receipt.missing_cells
-    idle = {
-        "max_missing": complete,
-        "neighbours": complete,
-        "duplicates": len(set(genes)) == len(genes),
-        "leave_out_types": held.annotation is None,
-    }
-    return {name for name, holds in idle.items() if holds}
-
-
-def _remaining(dataset_id: str) -> Component:
-    try:
-        datasets = current_lab().datasets
-        step = datasets.remaining(dataset_id, datasets.get(dataset_id).recipe)
-    except UserError as error:
-        return problem(str(error))
-    if step.state.active:
-        return html.Div([hint("Counting what remains…"), watcher("remaining", [step.state])])
-    if step.result is None:
-        return problem(step.state.message)
-    left = step.result
-    return stack(
-        html.Div(
-            [
-                hint("What remains"),
-                html.P(f"{left.genes:,} × {left.samples:,}", className="figure"),
-                hint("genes × samples"),
-            ]
-        ),
-        sentences(left.steps) or hint("Nothing needs to be dropped or rescaled."),
-    )
-
-
 def _gene_ids(dataset: DatasetView) -> Component:
     about = "A table from probe ids to gene symbols, or a GEO platform file."
     return card(
@@ -228,8 +159,8 @@ def _recognised(dataset_id: str) -> Component:
     )
 
 
-for _name, _draw in (("dataset", _body), ("remaining", _remaining), ("gene-ids", _recognised)):
-    redrawn(_name, "dataset-id", _draw)
+redrawn("dataset", "dataset-id", _body)
+redrawn("gene-ids", "dataset-id", _recognised)
 
 
 @callback(
@@ -259,22 +190,6 @@ def name_probes(uploads: list[str], dataset_id: str) -> None:
     clicked()
     current_lab().datasets.name_probes(dataset_id, uploads[0])
     redraw("dataset")
-
-
-@callback(
-    Output("remaining", "children", allow_duplicate=True),
-    Input({"form": "recipe", "field": ALL}, "value"),
-    State("dataset-id", "data"),
-    prevent_initial_call=True,
-)
-def save_recipe(_: list[Any], dataset_id: str) -> Component:
-    values = {k: v for k, v in field_values(ctx.inputs_list[0]).items() if v is not None}
-    try:
-        recipe = checked(Recipe, values, "Not saved")
-    except UserError as error:
-        return problem(str(error))
-    current_lab().datasets.save_recipe(dataset_id, recipe)
-    return _remaining(dataset_id)
 
 
 @callback(Input("copy-dataset", "n_clicks"), State("dataset-id", "data"), prevent_initial_call=True)

@@ -7,15 +7,7 @@ from dash import ALL, Input, Output, State, callback, dcc, html, no_update
 from dash.development.base_component import Component
 
 from components import links
-from components.blocks import (
-    card,
-    columns,
-    heading,
-    hint,
-    problem,
-    row,
-    stack,
-)
+from components.blocks import card, columns, heading, hint, problem, row, stack
 from components.live import region, waiting, watcher
 from components.upload import drop_zone
 from components.work_lists import dataset_list, matches, search_box

@@ -26,17 +26,14 @@ from components.blocks import row
 from components.heatmap import heatmap
 from components.strips import SampleLabels
 from components.theme import graph
-from core.errors import NotFound
 from core.experiments import heatmap as arranging
 from core.experiments.heatmap import Order, Scaling, Span, tiles, zoomed
-from core.lab.enrichment import SOURCES, Enrichments
-from core.model import Bicluster, Params
-from core.scores.terms import EnrichedTerm
+from core.model import Params
 from core.validation import checked
 from core.views import RunContents
-from pages.common import cache, current_lab, remember_in_address
+from pages.common import cache, remember_in_address
+from pages.shown_run import USUAL_STRIPS, bicluster_at, chosen_term, open_run, sample_labels
 
-_USUAL_STRIPS = 12
 _AXES = ("yaxis", "xaxis")
 _ORDERS = {
     "sorted": (arranging.sorted_genes, arranging.strongest_samples),
@@ -72,37 +69,6 @@ class Arranged:
 
 def view_of(**given: Any) -> View:
     return checked(View, {name: value for name, value in given.items() if value}, "The address")
-
-
-def open_run(shown: dict[str, Any]) -> RunContents:
-    """From the store "shown-run"."""
-    return current_lab().experiments.run_contents(shown["experiment"], shown["position"])
-
-
-def enrichments(held: RunContents) -> Enrichments:
-    return Enrichments(current_lab().access, held.experiment.id)
-
-
-def bicluster_at(held: RunContents, index: int) -> Bicluster:
-    if not 0 <= index < len(held.biclusters):
-        raise NotFound(f"This run has no bicluster {index + 1}.")
-    return held.biclusters[index]
-
-
-def sample_labels(held: RunContents, most: int | None = _USUAL_STRIPS) -> SampleLabels:
-    yardstick, columns = held.run.yardstick, held.labelled.columns
-    names = sorted(columns, key=lambda name: name != yardstick.type_column)[:most]
-    return SampleLabels(
-        {one: columns[one] for one in names}, yardstick.type_column, yardstick.types
-    )
-
-
-def chosen_term(held: RunContents, index: int, key: str) -> EnrichedTerm | None:
-    for source in SOURCES:
-        if key.startswith(f"{source}:"):
-            for listed in enrichments(held).terms(held.run, source, [index]) or []:
-                return next((one for one in listed.terms if f"{source}:{one.id}" == key), None)
-    return None
 
 
 def arranged(held: RunContents, index: int, view: View) -> Arranged:
@@ -157,7 +123,7 @@ def _controls(held: RunContents, view: View) -> Component:
         data=columns,
         value=view.by if view.by in columns else type_column,
         allowDeselect=False,
-        searchable=len(columns) > _USUAL_STRIPS,
+        searchable=len(columns) > USUAL_STRIPS,
         disabled=view.order == "clustered",
         size="xs",
         className="inline-field",
@@ -171,7 +137,7 @@ def _controls(held: RunContents, view: View) -> Component:
         choice("scale", "Colour by", view.scale, {"z-score": "z-scores", "values": "Values"}),
         choice("order", "Order", view.order, {"sorted": "Sorted", "clustered": "Clustered"}),
         html.Div(by, hidden=len(columns) < 2),
-        html.Div(strips, hidden=len(columns) <= _USUAL_STRIPS),
+        html.Div(strips, hidden=len(columns) <= USUAL_STRIPS),
     )
 
 

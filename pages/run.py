@@ -1,42 +1,24 @@
-"""One run: its best bicluster, the whole matrix, and all its biclusters side by side."""
+"""One run: its best bicluster and the whole matrix. `pages/run_findings.py` fills in the rest."""
 
 from typing import Any
 
-from dash import (
-    ClientsideFunction,
-    Input,
-    State,
-    clientside_callback,
-    dcc,
-    html,
-)
+from dash import dcc, html
 from dash.development.base_component import Component
 
-from components import links, membership
+from components import links
 from components.blocks import card, heading, hint, link_button, sentences, stack, table
-from components.live import region, watcher
+from components.live import region
 from components.overview_map import overview_caption, overview_figure
-from components.run_tables import Row, bicluster_rows, bicluster_table, ease_table, residue_table
 from components.saving import savable
-from components.theme import graph, linked_graph
+from components.theme import linked_graph
 from core.experiments.overview_map import overview_map
 from core.fields import fields_of, shown
-from core.lab.marks import Marks
 from core.methods.catalogue import CATALOGUE
-from core.scores.description import RunDescription
-from core.views import RunContents, Step
+from core.views import RunContents
 from core.wording import counted, duration
-from pages.common import current_lab, page, redrawn, whole_number
-from pages.findings import addresses, placeholder, unfinished
-from pages.heatmap_panel import View, enrichments, open_run, panel, sample_labels, view_of
-
-_COLUMNS_EXPLAINED = (
-    "Direction: up or down if at least 80% of its genes move that way against the other samples. "
-    "Contrast: by how many of its own standard deviations a gene differs there, on average. "
-    "MSR: mean squared residue, 0 when the genes run parallel. Dice: overlap with the best sample "
-    "type, 1 for the same samples. A GO term in brackets is not significant. "
-    "Scored: whether the selection rule keeps it for the comparison."
-)
+from pages.common import current_lab, page, whole_number
+from pages.heatmap_panel import View, panel, view_of
+from pages.shown_run import addresses, placeholder, sample_labels
 
 _SEEDS = {
     True: "The same seed gives the same biclusters.",
@@ -144,101 +126,3 @@ def _parameters(held: RunContents) -> Component | None:
         sentences(prepared.steps if prepared else []),
         actions=[dcc.Link("About this method", href=links.guide(run.method))],
     )
-
-
-def _rows(held: RunContents, described: Step[RunDescription]) -> list[Row]:
-    measured = described.result.biclusters if described.result else None
-    why_not = described.state.message or "Still being measured."
-    return bicluster_rows(held.biclusters, addresses(held), measured, why_not)
-
-
-def list_biclusters(shown_run: dict[str, Any]) -> Component:
-    held = open_run(shown_run)
-    run, jobs = held.run, enrichments(held)
-    described, enriched = jobs.description(run), jobs.enrichment(run, "go")
-    marks = Marks(current_lab().access).of_run(held.experiment.id, run.position)
-    rows = _rows(held, described)
-    if run.scores.result:
-        kept = {one.bicluster for one in run.scores.result.kept}
-        rows = [{**row, "scored": "yes" if i in kept else "no"} for i, row in enumerate(rows)]
-    listed = bicluster_table(
-        rows,
-        described.result.biclusters if described.result else None,
-        enriched.result.top if enriched.result else None,
-        "Still being tested." if enriched.state.active else enriched.state.message,
-        {index: f"{'★' * one.starred} {one.note}".strip() for index, one in marks.items()},
-        run.yardstick.chosen.scoring.cutoff,
-    )
-    return card(
-        "All biclusters",
-        unfinished(held, "run-table", described.state, "Measuring the biclusters"),
-        unfinished(held, "run-table", enriched.state, "Testing GO terms"),
-        listed,
-        hint(_COLUMNS_EXPLAINED),
-        watcher("run-table", [described.state, enriched.state]),
-        about="In the method's own ranking. Click a heading to sort, or a number to open it.",
-    )
-
-
-def draw_maps(shown_run: dict[str, Any]) -> Component:
-    held = open_run(shown_run)
-    found, samples = held.biclusters, held.labelled.expression.samples
-
-    def first(most: int) -> str:
-        return f" It shows the first {most} of {len(found):,}." if len(found) > most else ""
-
-    members = membership.membership_map(found, addresses(held), samples, sample_labels(held))
-    return stack(
-        card(
-            "Which samples are in which bicluster",
-            graph(members, "membership", id="membership-map", className="clickable"),
-            about="Samples with the same memberships stand together. Click a row to open it."
-            + first(membership.MOST_ROWS),
-        ),
-        card(
-            "Overlaps between biclusters",
-            graph(membership.overlaps(found), "overlaps", id="overlaps"),
-            about="A pair that is dark in both panels is nearly one finding, reported twice."
-            + first(membership.MOST_COMPARED),
-        )
-        if len(found) > 1
-        else None,
-    )
-
-
-def draw_paper_tables(shown_run: dict[str, Any]) -> Component:
-    held = open_run(shown_run)
-    jobs = enrichments(held)
-    described, ease = jobs.description(held.run), jobs.ease(held.run)
-    return card(
-        "The Plaid paper's tables",
-        html.H3("Table 3: size and mean squared residue"),
-        hint(
-            "MSR is in squared units of the prepared values. Flat genes have a low MSR too, so "
-            "compare it with the row variance: the genes' mean variance within the bicluster."
-        ),
-        unfinished(held, "paper-tables", described.state, "Measuring the biclusters")
-        or residue_table(_rows(held, described)),
-        html.H3("Table 4: GO terms by EASE score"),
-        hint(
-            "Terms with an EASE score up to 0.1 are listed, and the table gives the share of those "
-            "below each unadjusted p-value. Random gene lists of the same size fill such a table "
-            "too: only a clear lead over them shows enrichment."
-        ),
-        ease_table(ease.result, addresses(held))
-        if ease.result
-        else unfinished(held, "paper-tables", ease.state, "Testing terms and random gene lists"),
-        watcher("paper-tables", [described.state, ease.state]),
-        about="As in “Evaluation of Plaid Models in Biclustering of Gene Expression Data”.",
-    )
-
-
-redrawn("run-table", "shown-run", list_biclusters)
-redrawn("run-maps", "shown-run", draw_maps)
-redrawn("paper-tables", "shown-run", draw_paper_tables)
-clientside_callback(
-    ClientsideFunction("explorer", "openRow"),
-    Input("membership-map", "clickData"),
-    State("membership-map", "figure"),
-    prevent_initial_call=True,
-)

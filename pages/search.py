@@ -10,9 +10,9 @@ from dash.development.base_component import Component
 from components import links
 from components.blocks import card, hint, sentences, stack
 from components.grid import grid, link_column, number_column, text_column
-from components.theme import method_colour
 from core.errors import UserError
 from core.lab.search import Findings, Search
+from core.palette import method_colour
 from core.views import AnalysisView
 from core.wording import counted
 from pages.common import current_lab, remember_in_address

@@ -8,12 +8,7 @@ from dash.development.base_component import Component
 
 from components import links
 from components.blocks import problem
-from components.lineage import (
-    colour,
-    events,
-    lettered_matching,
-    steady_overview,
-)
+from components.lineage import colour, events, lettered_matching, steady_overview
 from components.live import waiting
 from components.overview_map import overview_caption, overview_figure
 from components.strips import FULL_WIDTH, SampleLabels

@@ -22,10 +22,7 @@ from dash.development.base_component import Component
 
 from components import links
 from components.blocks import card, hint, row, stack
-from components.lineage import (
-    MOST_TRACKS,
-    lineage_figure,
-)
+from components.lineage import MOST_TRACKS, lineage_figure
 from components.live import region, watcher
 from components.theme import figure, linked_graph
 from core.experiments.explored import Followed, Line, SweepView, point_of

@@ -8,15 +8,7 @@ import numpy as np
 
 from core.errors import NotFound, UserError
 from core.experiments.design import Yardstick, find_method
-from core.experiments.explored import (
-    Change,
-    Followed,
-    Forecast,
-    Line,
-    Members,
-    Start,
-    SweepView,
-)
+from core.experiments.explored import Change, Followed, Forecast, Line, Members, Start, SweepView
 from core.experiments.sweep import Point, Setup, SweepDesign
 from core.jobs.queue import state_of
 from core.jobs.specs.exploring import CompareSeeds, FollowBiclusters, Lineage

@@ -9,12 +9,7 @@ from core.genesets.reading import read_collection
 from core.jobs.specs import imports as specs
 from core.jobs.work import Bench, work
 from core.preparation.overview import overview
-from core.receipts import (
-    GeneIdsReceipt,
-    GeneSetsReceipt,
-    MatrixReceipt,
-    Receipt,
-)
+from core.receipts import GeneIdsReceipt, GeneSetsReceipt, MatrixReceipt, Receipt
 from core.store import contents
 
 

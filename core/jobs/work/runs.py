@@ -15,10 +15,7 @@ from core.methods.running import run_method
 from core.methods.size import excess
 from core.model import Expression, Found
 from core.preparation.prepare import Prepared, as_is, prepare, select
-from core.receipts import (
-    PreparationReceipt,
-    RunReceipt,
-)
+from core.receipts import PreparationReceipt, RunReceipt
 from core.scores.evaluate import evaluate
 from core.store import contents
 

@@ -1,4 +1,4 @@
-"""What the run page and the bicluster page share: addresses, and jobs that are not done yet."""
+"""What the run page and the bicluster page share: their run, and jobs that are not done yet."""
 
 from typing import Any
 
@@ -8,10 +8,47 @@ from dash.development.base_component import Component
 from components import links
 from components.blocks import hint, small_button, stack
 from components.live import waiting
+from components.strips import SampleLabels
+from core.errors import NotFound
+from core.lab.enrichment import SOURCES, Enrichments
+from core.model import Bicluster
+from core.scores.terms import EnrichedTerm
 from core.status import JobState
 from core.views import RunContents
-from pages.common import clicked, redraw
-from pages.heatmap_panel import enrichments, open_run
+from pages.common import clicked, current_lab, redraw
+
+USUAL_STRIPS = 12
+
+
+def open_run(shown: dict[str, Any]) -> RunContents:
+    """From the store "shown-run"."""
+    return current_lab().experiments.run_contents(shown["experiment"], shown["position"])
+
+
+def enrichments(held: RunContents) -> Enrichments:
+    return Enrichments(current_lab().access, held.experiment.id)
+
+
+def bicluster_at(held: RunContents, index: int) -> Bicluster:
+    if not 0 <= index < len(held.biclusters):
+        raise NotFound(f"This run has no bicluster {index + 1}.")
+    return held.biclusters[index]
+
+
+def sample_labels(held: RunContents, most: int | None = USUAL_STRIPS) -> SampleLabels:
+    yardstick, columns = held.run.yardstick, held.labelled.columns
+    names = sorted(columns, key=lambda name: name != yardstick.type_column)[:most]
+    return SampleLabels(
+        {one: columns[one] for one in names}, yardstick.type_column, yardstick.types
+    )
+
+
+def chosen_term(held: RunContents, index: int, key: str) -> EnrichedTerm | None:
+    for source in SOURCES:
+        if key.startswith(f"{source}:"):
+            for listed in enrichments(held).terms(held.run, source, [index]) or []:
+                return next((one for one in listed.terms if f"{source}:{one.id}" == key), None)
+    return None
 
 
 def addresses(held: RunContents) -> list[str]:
