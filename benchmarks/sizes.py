@@ -52,7 +52,8 @@ class Studies:
         yield from ((method.title, f"{seconds[key]:,.2f}") for key, method in CATALOGUE.items())
 
     def journey(self, size: Size) -> Timings:
-        yield from ((step, f"{seconds:,.2f}") for step, seconds in journey(*self.files(*size, False)))
+        steps = journey(*self.files(*size, False))
+        yield from ((step, f"{seconds:,.2f}") for step, seconds in steps)
 
     def growth(self) -> Rows:
         small, large = (self._cpu_seconds(size, "--method=paper", "--as-is") for size in _GROWTH)

@@ -105,7 +105,10 @@ class Bicluster:
 def _sorted_indices(members: ArrayLike) -> Indices:
     """Accepts indices in any order, or a boolean mask."""
     array = np.asarray(members)
-    return (np.flatnonzero(array) if array.dtype == bool else np.unique(array)).astype(np.int32)
+    if array.dtype == bool:
+        return np.flatnonzero(array).astype(np.int32)
+    in_order = array.ndim == 1 and (array[1:] > array[:-1]).all()  # as all stored ones are
+    return (array if in_order else np.unique(array)).astype(np.int32)
 
 
 @dataclass(frozen=True)
