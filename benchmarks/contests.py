@@ -56,7 +56,7 @@ _CLUSTERS = f"gene_clusters={peers.GENE_CLUSTERS},sample_clusters={{sample_clust
 CONTESTS = (
     Contest(
         "Plaid, per layer",
-        "plaid:max_layers=10,gene_release=0.7,sample_release=0.7,starts=1,extra_shuffles=0,"
+        "plaid:max_layers=10,gene_release=0.7,sample_release=0.7,starts=1,significance=1,"
         "back_fits=0",
         PLAID_IN_R,
         30,

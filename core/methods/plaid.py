@@ -1,6 +1,7 @@
 """Plaid: expression as a sum of overlapping layers (Lazzeroni and Owen, 2002)."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from core.methods.kernels import least_squares_layers as steps
+from core.methods.kernels.layer_evidence import layer_evidence
 from core.methods.kernels.layers import (
     ALL_LAYERS_FOUND,
     ROUNDING,
@@ -15,10 +17,12 @@ from core.methods.kernels.layers import (
     in_unit_range,
     ranked,
 )
+from core.methods.kernels.shuffling import shuffle_into
 from core.methods.method import Cost, Family, Method, Pattern, Trait
 from core.model import Bicluster, Fit, Matrix, Params, Progress
 
-NO_LAYER_SURVIVED = "No further layer explained enough of its genes and samples."
+CELLS_COMPARED = 5_000_000  # over all rival starts, since each start reads the whole matrix
+NO_LAYER_SURVIVED = "No further layer was both well explained and unlikely by chance."
 NO_LAYER_BEAT_CHANCE = "No further layer beat shuffled data."
 
 
@@ -27,7 +31,7 @@ class PlaidParams(Params):
         20, ge=1, le=500, title="Maximum layers", description="Stop after this many biclusters."
     )
     gene_release: float = Field(
-        0.5,
+        0.4,
         ge=0,
         lt=1,
         title="Gene release",
@@ -35,7 +39,7 @@ class PlaidParams(Params):
         "variation there. Higher values give fewer, tighter genes.",
     )
     sample_release: float = Field(
-        0.5,
+        0.25,
         ge=0,
         lt=1,
         title="Sample release",
@@ -49,14 +53,13 @@ class PlaidParams(Params):
         title="Shuffles",
         description="A layer must beat the layers found in this many shuffled copies of the data.",
     )
-    extra_shuffles: int = Field(
-        10,
-        ge=0,
-        le=1000,
-        title="Extra shuffles for small layers",
-        description="Made once, when a layer is small enough to be chance. That layer and all "
-        "later ones must beat what these hold with both releases at 0, "
-        "which chance seldom does.",
+    significance: float = Field(
+        0.01,
+        gt=0,
+        le=1,
+        title="Significance of small layers",
+        description="A layer that is small enough to be noise is kept only if shuffled data are "
+        "less likely than this to hold as many raised, or lowered, cells. 1 skips the test.",
     )
     starts: int = Field(
         10,
@@ -64,7 +67,7 @@ class PlaidParams(Params):
         le=100,
         title="Starts per layer",
         description="The most random starts for one layer. The first to give a large layer "
-        "is taken, or else the best.",
+        "is taken, or else the best (in a large matrix, of the first three that give any).",
     )
     back_fits: int = Field(
         5,
@@ -112,19 +115,12 @@ def decompose(residual: Matrix, params: PlaidParams, rng: Generator, progress: P
     background = Layer.background(residual)
     steps.absorb(residual, *background.parts)
     layers: list[Layer] = []
-    small_layer_bar: float | None = None
     while len(layers) < params.max_layers:
         small = _within_reach_of_noise(residual)
         layer, size = _best_of_starts(residual, small, params, rng)
         if size == 0:
             return Model(background, layers, residual, NO_LAYER_SURVIVED)
-        if size < small and small_layer_bar is None:
-            # Most shuffled layers vanish on release, which would let any survivor pass.
-            # The residual only shrinks, so this one bar is strict enough for later layers too.
-            lenient = params.model_copy(update={"gene_release": 0.0, "sample_release": 0.0})
-            small_layer_bar = _best_by_chance(residual, params.extra_shuffles, size, lenient, rng)
-        bar = small_layer_bar or 0.0
-        if size <= bar or size <= _best_by_chance(residual, params.shuffles, size, params, rng):
+        if any(size <= chance for chance in _shuffled_sizes(residual, small, params, rng)):
             return Model(background, layers, residual, NO_LAYER_BEAT_CHANCE)
         layers.append(Layer.flat(layer.genes, layer.samples))
         for refitted in [layers[-1], *[background, *layers] * params.back_fits]:
@@ -141,31 +137,30 @@ def _within_reach_of_noise(z: Matrix) -> float:
 
 
 def _best_of_starts(
-    z: Matrix, enough: float, params: PlaidParams, rng: Generator
+    z: Matrix, small: float, params: PlaidParams, rng: Generator
 ) -> tuple[Layer, float]:
-    """The first layer whose Σθ² is `enough`, or else the largest."""
-    best = _search(z, params, rng)
-    for _ in range(1, params.starts):
-        if best[1] >= enough:
-            break
-        best = max(best, _search(z, params, rng), key=lambda found: found[1])
-    return best
-
-
-def _best_by_chance(
-    z: Matrix, shuffles: int, enough: float, params: PlaidParams, rng: Generator
-) -> float:
-    """The largest Σθ² in shuffled copies, of which no more are made once it is `enough`."""
-    shuffled, best = np.empty_like(z), 0.0
-    for _ in range(shuffles):
-        steps.shuffle_into(shuffled, z, rng)
-        best = max(best, _search(shuffled, params, rng)[1])
-        if best >= enough:
+    """The first layer whose Σθ² is not `small`, or else the largest of those compared."""
+    survivors = 0
+    best = Layer.background(z), 0.0
+    for _ in range(params.starts):
+        found = _search(z, small, params, rng)
+        best = max(best, found, key=lambda one: one[1])
+        survivors += found[1] > 0
+        if best[1] >= small or survivors == max(3, CELLS_COMPARED // z.size):
             break
     return best
 
 
-def _search(z: Matrix, params: PlaidParams, rng: Generator) -> tuple[Layer, float]:
+def _shuffled_sizes(
+    z: Matrix, small: float, params: PlaidParams, rng: Generator
+) -> Iterator[float]:
+    shuffled = np.empty_like(z)
+    for _ in range(params.shuffles):
+        shuffle_into(shuffled, z, rng)
+        yield _search(shuffled, small, params, rng)[1]
+
+
+def _search(z: Matrix, small: float, params: PlaidParams, rng: Generator) -> tuple[Layer, float]:
     """The layer from one random start and its Σθ², which is 0 if none survived."""
     layer = Layer.background(z)
     steps.split_genes(z, *_two_of(z.shape[0], rng), params.start_iterations, layer.genes)
@@ -173,7 +168,27 @@ def _search(z: Matrix, params: PlaidParams, rng: Generator) -> tuple[Layer, floa
     size = steps.settle(
         z, *layer.parts, params.layer_iterations, params.gene_release, params.sample_release
     )
-    return layer, size if size > ROUNDING**2 * z.size else 0.0
+    if size <= ROUNDING**2 * z.size or (size < small and _is_chance(z, layer, params.significance)):
+        return layer, 0.0
+    return layer, size
+
+
+def _is_chance(z: Matrix, layer: Layer, significance: float) -> bool:
+    """Tests the raised genes or the lowered ones, whichever explain more, at half their level.
+
+    Beating a few shuffles says little: most of their layers vanish on release.
+    """
+    if significance == 1:
+        return False
+    genes = layer.levels * np.sign(layer.levels @ np.abs(layer.levels)) > 0
+    if not genes.any():
+        return True
+    n, m = z.shape
+    bases = np.zeros(n, np.float32), np.zeros(m, np.float32)
+    no_layers = np.empty((0, n), np.bool_), np.empty((0, m), np.bool_)
+    threshold = float(np.median(layer.levels[genes])) / 2
+    found = layer_evidence(z, *bases, genes, layer.samples, threshold, *no_layers)
+    return found <= -math.log(significance)
 
 
 def _two_of(count: int, rng: Generator) -> tuple[int, int]:
@@ -199,7 +214,7 @@ def _cost(genes: int, samples: int, params: PlaidParams) -> Cost:
 
 PLAID = Method(
     key="plaid",
-    revision=3,
+    revision=4,
     title="Plaid",
     family=Family.PROBABILISTIC,
     pattern=Pattern.PLAID,
@@ -214,8 +229,9 @@ PLAID = Method(
     "demonstrated through systematic performance tests.",
     departures=(
         "Memberships are 0 or 1 throughout, as in Turner et al., not relaxed to fractions.",
-        "A start that gives a small layer or none is retried, and small layers face extra "
-        "shuffles. The published method, like the paper preset, does neither.",
+        "A start that gives a small layer or none is retried, and a small layer must also be "
+        "significant by a count of its raised or lowered cells. The published method, like the "
+        "paper preset, does neither.",
         "The 2-means starts use Lloyd's algorithm, where R's biclust uses Hartigan and Wong's.",
         "Releasing goes on until every remaining gene and sample passes, not for a fixed number "
         "of rounds.",
@@ -229,7 +245,7 @@ PLAID = Method(
         "gene_release": 0.7,
         "sample_release": 0.7,
         "starts": 1,
-        "extra_shuffles": 0,
+        "significance": 1.0,
         "back_fits": 0,
     },
     fit=fit,

@@ -7,12 +7,15 @@ from numpy.random import Generator
 from pydantic import Field
 
 from core.methods.kernels import absolute_error_layers as steps
-from core.methods.kernels.layer_starts import count_hits, evidence, promising_starts
+from core.methods.kernels.layer_evidence import layer_evidence
+from core.methods.kernels.layer_starts import promising_starts
 from core.methods.kernels.layers import (
     ALL_LAYERS_FOUND,
     ROUNDING,
     Layer,
     Mask,
+    count,
+    covered,
     in_unit_range,
     ranked,
 )
@@ -110,9 +113,14 @@ class Model:
         effects = [self.genes.bases, self.samples.bases, *(old.levels for old in self.layers)]
         rounding = ROUNDING * float(np.abs(np.concatenate(effects)).max())
         for layer in promising_starts(self.genes, self.samples, self.params.starts, rounding, rng):
-            # Most poor starts fail after one iteration, which spares them the rest.
-            if self._holds(layer, [1, self.params.layer_iterations - 1], self.layers):
-                touched = [old for old in self.layers if _covered(old, layer) > OVERLAP_TO_REFIT]
+            # A poor start fails after one iteration, which spares it the rest.
+            if self._holds(layer, [1, self.params.layer_iterations - 1], is_new=True):
+                touched = [
+                    old
+                    for old in self.layers
+                    if covered(old.genes, old.samples, layer.genes, layer.samples)
+                    > OVERLAP_TO_REFIT
+                ]
                 self._take(layer)
                 if touched:
                     self.refit([*touched, layer])
@@ -124,7 +132,7 @@ class Model:
         for layer in layers:
             self.layers = [other for other in self.layers if other is not layer]
             self._add_to_lines(layer, +1)
-            if self._holds(layer, [1], []):
+            if self._holds(layer, [1], is_new=False):
                 self._take(layer)
 
     def _take(self, layer: Layer) -> None:
@@ -136,27 +144,34 @@ class Model:
         steps.add_layer(self.genes.lines, genes, samples, levels, offsets, sign)
         steps.add_layer(self.samples.lines, samples, genes, offsets, levels, sign)
 
-    def _holds(self, layer: Layer, stages: list[int], earlier: list[Layer]) -> bool:
+    def _holds(self, layer: Layer, stages: list[int], is_new: bool) -> bool:
         """Fits a layer in stages of so many iterations, and tests it after each.
 
         One that fails leaves no trace in the background.
         """
-        gene_bases, sample_bases = self.genes.bases.copy(), self.samples.bases.copy()
-        if all(
-            self._settle(layer, count) and self._beats_chance(layer, earlier) for count in stages
-        ):
+        bases = self.genes.bases.copy(), self.samples.bases.copy()
+        every = [*self.layers, layer]
+        tables = np.array([one.genes for one in every]), np.array([one.samples for one in every])
+        earlier = [table[: len(self.layers) if is_new else 0] for table in tables]
+
+        def evidence() -> float:
+            threshold = _mean(layer) / 2
+            return layer_evidence(*self.genes, layer.genes, layer.samples, threshold, *earlier)
+
+        if is_new and evidence() <= 0:  # most poor starts, at a tenth of the cost of an iteration
+            return False
+        bar = -math.log(self.params.significance)
+        if all(self._settle(layer, tables, rounds) and evidence() > bar for rounds in stages):
             return True
-        self.genes.bases[:], self.samples.bases[:] = gene_bases, sample_bases
+        self.genes.bases[:], self.samples.bases[:] = bases
         return False
 
-    def _settle(self, layer: Layer, iterations: int) -> bool:
-        """Updates genes and samples in turn, and says whether a layer is left."""
+    def _settle(self, layer: Layer, tables: tuple[Mask, Mask], iterations: int) -> bool:
+        """Updates genes and samples in turn, and says whether a layer is left.
+
+        `tables` hold the genes and the samples of every layer, this one last.
+        """
         genes, samples, levels, offsets = layer.parts
-        every = [*self.layers, layer]
-        tables = (
-            np.array([each.genes for each in every]),
-            np.array([each.samples for each in every]),
-        )
         turns = (
             (self.genes, genes, samples, levels, offsets, self.params.gene_release),
             (self.samples, samples, genes, offsets, levels, self.params.sample_release),
@@ -169,39 +184,13 @@ class Model:
                 changed += steps.update_side(
                     *side, members, others, effects, other_effects, release
                 )
-                if _count(members) < 2:
+                if count(members) < 2:
                     return False
                 steps.pass_mean(members, effects, others, other_effects)
                 tables[axis][-1] = members
             if not changed:
                 break
         return True
-
-    def _beats_chance(self, layer: Layer, earlier: list[Layer]) -> bool:
-        """Tests the share of the layer's cells that reach half its mean.
-
-        Noisy genes, noisy samples and earlier layers all hold more large residuals than the
-        matrix at large, so chance is that of shuffling within whichever is most favourable.
-        """
-        n, m = self.genes.lines.shape
-        threshold = _mean(layer) / 2
-
-        def share(genes: Mask, samples: Mask) -> float:
-            hits = count_hits(*self.samples, samples, genes, threshold)
-            return (int(hits.sum()) + 1) / (_count(genes) * _count(samples) + 1)
-
-        chance = max(
-            share(layer.genes, np.ones(m, np.bool_)),
-            share(np.ones(n, np.bool_), layer.samples),
-            *(
-                part * share(old.genes, old.samples)
-                for old in earlier
-                if (part := _covered(layer, old))
-            ),
-        )
-        hits = count_hits(*self.samples, layer.samples, layer.genes, threshold)
-        found = evidence(hits, _count(layer.samples), m, chance)
-        return found > -math.log(self.params.significance)
 
 
 def fit(matrix: Matrix, params: RobustPlaidParams, rng: Generator, progress: Progress) -> Fit:
@@ -220,18 +209,8 @@ def fit(matrix: Matrix, params: RobustPlaidParams, rng: Generator, progress: Pro
     return Fit(ranked(found, by="total_effect"), stopped)
 
 
-def _count(members: Mask) -> int:
-    return int(np.count_nonzero(members))
-
-
 def _mean(layer: Layer) -> float:
     return float(steps.member_median(layer.genes, layer.levels))
-
-
-def _covered(layer: Layer, by: Layer) -> float:
-    """The share of a layer's cells that lie in another."""
-    shared = _count(layer.genes & by.genes) * _count(layer.samples & by.samples)
-    return shared / (_count(layer.genes) * _count(layer.samples))
 
 
 def _bicluster(layer: Layer, unit: float) -> Bicluster:
@@ -247,7 +226,7 @@ def _cost(genes: int, samples: int, params: RobustPlaidParams) -> Cost:
 
 ROBUST_PLAID = Method(
     key="robust-plaid",
-    revision=2,
+    revision=3,
     title="Robust Plaid",
     family=Family.PROBABILISTIC,
     pattern=Pattern.PLAID,

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.cohort import invent
 from core.methods.kernels import least_squares_layers as steps
 from core.methods.kernels.layers import Layer, in_unit_range
+from core.methods.kernels.shuffling import shuffle_into
 from core.methods.plaid import PLAID, PlaidParams, decompose
 from core.methods.running import run_method
 from core.model import no_progress
@@ -91,13 +93,14 @@ def test_release_keeps_members_with_enough_explained_per_degree_of_freedom(seed,
     assert np.array_equal(np.flatnonzero(layer.parts[axis]), expected)
 
 
-def test_shuffles_give_every_order_equally_often():
+@pytest.mark.parametrize("pile", [4, 2])
+def test_shuffles_give_every_order_equally_often(pile):
     rng = np.random.default_rng(0)
     matrix = np.arange(4, dtype=np.float32).reshape(2, 2)
     copies = np.empty((4800, 2, 2), np.float32)
 
     for copy in copies:
-        steps.shuffle_into(copy, matrix, rng)
+        shuffle_into(copy, matrix, rng, pile)
 
     orders, counts = np.unique(copies.reshape(-1, 4), axis=0, return_counts=True)
     assert len(orders) == 24 and (np.sort(orders) == range(4)).all()
@@ -136,10 +139,31 @@ def test_stops_at_the_maximum_number_of_layers():
     assert len(fit.biclusters) == 1 and "maximum" in fit.stopped
 
 
-def test_rarely_finds_a_layer_in_gaussian_noise():
-    fits = [block(0, seed).fit(PLAID, seed) for seed in range(40)]
+NOISES = {
+    "gaussian": lambda rng, shape: rng.standard_normal(shape),
+    "heavy tails": lambda rng, shape: rng.standard_t(2, shape),
+    "skewed": lambda rng, shape: rng.lognormal(size=shape),
+    "uneven": lambda rng, shape: rng.normal(
+        0, np.outer(rng.lognormal(0, 0.7, shape[0]), rng.lognormal(0, 0.3, shape[1]))
+    ),
+}
+
+
+@pytest.mark.parametrize("noise", NOISES.values(), ids=list(NOISES))
+@pytest.mark.parametrize("shape", [(50, 20), (1000, 40)], ids=str)
+def test_rarely_finds_a_layer_in_noise(noise, shape):
+    rng = np.random.default_rng(0)
+
+    fits = [run_method(PLAID, noise(rng, shape), seed=seed) for seed in range(40)]
 
     assert sum(bool(fit.biclusters) for fit in fits) <= 2
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_goes_on_past_the_strongest_layers_of_a_study(seed):
+    logs = np.log2(1 + invent(2000, 80)[0].to_numpy())
+
+    assert len(run_method(PLAID, logs, PlaidParams(max_layers=10), seed=seed).biclusters) == 10
 
 
 def test_finds_nothing_in_the_rounding_errors_of_an_additive_matrix():

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from core.methods.kernels import absolute_error_layers as steps
-from core.methods.kernels.layer_starts import count_hits, evidence
+from core.methods.kernels.layer_evidence import count_hits, evidence
 from core.methods.kernels.medians import median, typical_values
 from core.methods.robust_plaid import ROBUST_PLAID, Model, RobustPlaidParams
 from core.methods.running import run_method
@@ -206,9 +206,10 @@ def test_hits_are_residuals_beyond_the_threshold(threshold):
     members, others = rng.random(9) < 0.6, rng.random(40) < 0.6
     beyond = (lines - bases[:, None] - other_bases) / threshold > 1
 
-    hits = count_hits(lines, bases, other_bases, members, others, threshold)
+    hits, share = count_hits(lines, bases, other_bases, members, others, threshold)
 
-    assert np.array_equal(hits, beyond[members].sum(axis=0) * others)
+    assert np.array_equal(hits, beyond[:, others].sum(axis=1) * members)
+    assert share == pytest.approx(beyond[np.ix_(members, others)].mean(), abs=0.01)
 
 
 @seeds

@@ -1,4 +1,4 @@
-"""Where Robust Plaid's layers start, and whether chance could have produced them."""
+"""Where Robust Plaid's layers start."""
 
 import math
 from collections.abc import Iterator
@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 
 from core.compiled import kernel, summing_kernel
 from core.methods.kernels.absolute_error_layers import Side
+from core.methods.kernels.layer_evidence import count_hits, evidence
 from core.methods.kernels.layers import Layer, Mask, Vector
-from core.methods.kernels.screening import log_choices
 from core.model import Matrix
-
-Counts = NDArray[np.int32]
 
 GROWTH_ROUNDS = 4
 TYPICAL_CELLS = 2000
@@ -31,9 +29,12 @@ def promising_starts(
 ) -> Iterator[Layer]:
     """Constant layers grown from batches of `count` random cells, the best of each batch first."""
     n, m = genes.lines.shape
-    rows, columns = np.divmod(rng.integers(n * m, size=TYPICAL_CELLS), m)
-    typical = genes.lines[rows, columns] - genes.bases[rows] - samples.bases[columns]
-    noise = np.sort(np.abs(typical))[TYPICAL_CELLS // 4] / QUARTILE_IN_SDS
+    if n * m <= TYPICAL_CELLS:
+        typical = (genes.lines - genes.bases[:, None] - samples.bases).ravel()
+    else:
+        rows, columns = np.divmod(rng.integers(n * m, size=TYPICAL_CELLS), m)
+        typical = genes.lines[rows, columns] - genes.bases[rows] - samples.bases[columns]
+    noise = np.sort(np.abs(typical))[len(typical) // 4] / QUARTILE_IN_SDS
     for sds in SEED_SDS:
         seeds, levels = _draw_seeds(genes, count, np.float32(max(sds * noise, rounding)), rng)
         members = np.zeros((len(seeds), n), np.bool_), np.zeros((len(seeds), m), np.bool_)
@@ -67,53 +68,6 @@ def _draw_seeds(
     priority = rng.random((count, cells.shape[1]))[seeds % count]
     chosen = (priority + (np.abs(cells) > bound)).argmax(axis=1)
     return seeds, cells[np.arange(len(seeds)), chosen]
-
-
-@kernel
-def evidence(hits: Counts, width: int, samples: int, chance: float) -> float:
-    """-log of a bound on the probability that shuffled cells hold as good a layer.
-
-    Gene i passes a threshold in `hits[i]` of the layer's `width` samples (0 for
-    non-members), and a shuffled cell passes with probability `chance`. The number of
-    shuffled genes with h hits or more is then binomial. Chernoff's bound on it, at the
-    most telling h, is multiplied by the number of ways to choose h and the samples.
-    """
-    if chance >= 1:
-        return -math.inf
-    genes_with = np.zeros(width + 1, np.int64)
-    for count in hits:
-        genes_with[count] += 1
-    log_odds = math.log(chance / (1 - chance))
-    log_exactly = log_at_least = width * math.log(chance)
-    best, share = 0.0, 0.0
-    for h in range(width, 0, -1):
-        share = min(share + genes_with[h] / len(hits), 1.0)
-        if genes_with[h] and math.log(share) > log_at_least:
-            divergence = share * (math.log(share) - log_at_least)
-            if share < 1:
-                divergence += (1 - share) * math.log((1 - share) / -math.expm1(log_at_least))
-            best = max(best, len(hits) * divergence)
-        log_exactly += math.log(h / (width - h + 1)) - log_odds
-        larger, gap = max(log_at_least, log_exactly), abs(log_at_least - log_exactly)
-        log_at_least = larger + math.log1p(math.exp(-gap))
-    return best - math.log(width) - log_choices(samples, width)
-
-
-@kernel
-def count_hits(
-    lines: Matrix, bases: Vector, other_bases: Vector, members: Mask, others: Mask, threshold: float
-) -> Counts:
-    """For each of `others`, its residuals in `members` that lie beyond `threshold`, seen from 0."""
-    sign, bound = np.float32(1 if threshold > 0 else -1), np.float32(abs(threshold))
-    hits = np.zeros(len(others), np.int32)
-    for i in range(len(members)):
-        if members[i]:
-            base = bases[i]
-            for j in range(len(others)):
-                hits[j] += sign * (lines[i, j] - base - other_bases[j]) > bound
-    for j in range(len(others)):
-        hits[j] *= others[j]
-    return hits
 
 
 @summing_kernel
@@ -216,7 +170,7 @@ def _grow(
                 break
         levels[start], scores[start] = level, -math.inf
         if height > 1 and width > 1:
-            hits = count_hits(by_sample, sample_bases, gene_bases, columns, rows, level / 2)
+            hits, _ = count_hits(by_gene, gene_bases, sample_bases, rows, columns, level / 2)
             sign, bound, beyond = np.float32(1 if level > 0 else -1), np.float32(abs(level) / 2), 1
             for k in range(len(typical)):
                 beyond += sign * typical[k] > bound

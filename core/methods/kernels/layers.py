@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from core.compiled import kernel
 from core.model import Bicluster, Matrix
 
 Mask = NDArray[np.bool_]
@@ -39,6 +40,25 @@ class Layer:
     def parts(self) -> tuple[Mask, Mask, Vector, Vector]:
         """The layer as kernels take it."""
         return self.genes, self.samples, self.levels, self.offsets
+
+
+@kernel
+def count(members: Mask) -> int:
+    total = 0
+    for i in range(len(members)):
+        total += members[i]
+    return total
+
+
+@kernel
+def covered(genes: Mask, samples: Mask, other_genes: Mask, other_samples: Mask) -> float:
+    """The share of a layer's cells that lie in another."""
+    height = width = 0
+    for i in range(len(genes)):
+        height += genes[i] & other_genes[i]
+    for j in range(len(samples)):
+        width += samples[j] & other_samples[j]
+    return height * width / (count(genes) * count(samples))
 
 
 def in_unit_range(matrix: Matrix) -> tuple[Matrix, float]:

@@ -5,11 +5,9 @@ better than gathering the members.
 """
 
 import numpy as np
-from numpy.random import Generator
 
 from core.compiled import kernel, summing_kernel
-from core.methods.kernels.layers import Mask, Vector
-from core.methods.kernels.random_bits import STEP, scrambled
+from core.methods.kernels.layers import Mask, Vector, count
 from core.model import Matrix
 
 
@@ -28,16 +26,8 @@ def _add_row(totals: Vector, matrix: Matrix, gene: int, weight: np.float32) -> N
 
 
 @kernel
-def _count(members: Mask) -> int:
-    count = 0
-    for member in members:
-        count += member
-    return count
-
-
-@kernel
 def _keep_smaller_side(members: Mask) -> None:
-    if 2 * _count(members) > len(members):
+    if 2 * count(members) > len(members):
         for i in range(len(members)):
             members[i] = not members[i]
 
@@ -66,7 +56,7 @@ def split_genes(z: Matrix, first: int, second: int, iterations: int, genes: Mask
                     _add_row(outside if nearer else inside, z, i, np.float32(-1))
                 genes[i] = nearer
                 moved += 1
-        size = _count(genes)
+        size = count(genes)
         if moved == 0 or size == 0 or size == n:
             break
         boundary = 0.0
@@ -99,7 +89,7 @@ def split_samples(z: Matrix, first: int, second: int, iterations: int, samples: 
             nearer = projection[j] > boundary
             moved |= nearer != samples[j]
             samples[j] = nearer
-        size = _count(samples)
+        size = count(samples)
         if not moved or size == 0 or size == m:
             break
         for j in range(m):
@@ -112,7 +102,7 @@ def split_samples(z: Matrix, first: int, second: int, iterations: int, samples: 
 def fit_effects(z: Matrix, genes: Mask, samples: Mask, levels: Vector, offsets: Vector) -> float:
     """Fills in the least-squares effects of a layer that is not empty, and returns its μ."""
     n, m = z.shape
-    height, width = _count(genes), _count(samples)
+    height, width = count(genes), count(samples)
     weights, totals = np.empty(m, np.float32), np.zeros(m, np.float32)
     for j in range(m):
         weights[j] = samples[j]
@@ -139,7 +129,7 @@ def update_members(
     Returns whether any changed.
     """
     n, m = z.shape
-    width = _count(samples)
+    width = count(samples)
     profile = np.empty(m, np.float32)
     profile_squares = 0.0
     for j in range(m):
@@ -172,7 +162,7 @@ def update_members(
 @kernel
 def _tolerated_share(genes: Mask, samples: Mask, release: float) -> float:
     """The share of its squares that a member may leave unexplained, given degrees of freedom."""
-    return (1 - release) * (1 - 1 / _count(genes)) * (1 - 1 / _count(samples))
+    return (1 - release) * (1 - 1 / count(genes)) * (1 - 1 / count(samples))
 
 
 @summing_kernel
@@ -219,7 +209,7 @@ def release_samples(
 @kernel
 def _is_layer(genes: Mask, samples: Mask) -> bool:
     """One gene or one sample is always fitted exactly, which says nothing."""
-    return _count(genes) > 1 and _count(samples) > 1
+    return count(genes) > 1 and count(samples) > 1
 
 
 @kernel
@@ -235,7 +225,7 @@ def settle(
 ) -> float:
     """Turns a start into a layer, in place. Returns its Σθ², or 0 if it vanished."""
     for _ in range(iterations):
-        if not (_count(genes) and _count(samples)):
+        if not (count(genes) and count(samples)):
             return 0.0
         mean = fit_effects(z, genes, samples, levels, offsets)
         if not update_members(z, genes, samples, levels, offsets, mean):
@@ -264,7 +254,7 @@ def sum_of_squares(genes: Mask, samples: Mask, levels: Vector, offsets: Vector) 
         level_squares += level**2
     for offset in offsets:
         offset_squares += offset**2
-    return _count(samples) * level_squares + _count(genes) * offset_squares
+    return count(samples) * level_squares + count(genes) * offset_squares
 
 
 @summing_kernel
@@ -283,18 +273,3 @@ def absorb(z: Matrix, genes: Mask, samples: Mask, levels: Vector, offsets: Vecto
                 z[i, j] -= np.float32(samples[j]) * (level + more_offsets[j])
     for j in range(len(samples)):
         offsets[j] += more_offsets[j]
-
-
-def shuffle_into(shuffled: Matrix, matrix: Matrix, rng: Generator) -> None:
-    """Fills `shuffled` with all cells of `matrix` in a random order."""
-    _permute(shuffled.reshape(-1), matrix.reshape(-1), rng.integers(2**64, dtype=np.uint64))
-
-
-@kernel
-def _permute(target: Vector, source: Vector, state: np.uint64) -> None:
-    """Inside-out Fisher-Yates on SplitMix64: several times quicker than `Generator.shuffle`."""
-    for i in range(len(source)):
-        state += STEP
-        j = ((scrambled(state) >> np.uint64(31)) * np.uint64(i + 1)) >> np.uint64(33)
-        target[i] = target[j]
-        target[j] = source[i]

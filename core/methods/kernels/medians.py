@@ -74,13 +74,18 @@ def _densest_thirds(ordered: Matrix, centres: Vector, widths: Vector) -> None:
     """The middle and width of the shortest range that holds a third of each line."""
     lines, length = ordered.shape
     span = max(length // 3, min(length - 1, 3))
+    gaps = np.empty(length - span, np.float32)
+    bits = gaps.view(np.int32)  # ordered as the gaps are, and their minimum vectorises
     for i in range(lines):
-        best, width = 0, np.float32(np.inf)
-        for first in range(length - span):
-            gap = ordered[i, first + span] - ordered[i, np.uint64(first)]
-            if gap < CLEARLY_SHORTER * width:
-                best, width = first, gap
-        centres[i], widths[i] = ordered[i, best + span // 2], width
+        for first in range(len(gaps)):
+            gaps[first] = ordered[i, np.uint64(first + span)] - ordered[i, first]
+        least = bits[0]
+        for first in range(len(bits)):
+            least = min(least, bits[first])
+        shortest, best = np.int32(least).view(np.float32), 0
+        while CLEARLY_SHORTER * gaps[best] > shortest:
+            best += 1
+        centres[i], widths[i] = ordered[i, best + span // 2], gaps[best]
 
 
 @kernel
