@@ -179,7 +179,7 @@ def _cost(genes: int, samples: int, params: ChengChurchParams) -> Cost:
 
 CHENG_CHURCH = Method(
     key="cc",
-    revision=1,
+    revision=2,
     title="Cheng–Church",
     family=Family.CORRELATION,
     pattern=Pattern.SHIFT,

@@ -13,12 +13,14 @@ from core.compiled import kernel, summing_kernel
 from core.model import Matrix
 
 Vector = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
 LANES = 16  # floats in the widest SIMD register
-ROWS_AT_ONCE = 256  # are transposed while still in the cache
-BUCKETS_PER_LINE = 4
+ROWS_AT_ONCE = 64  # are transposed while still in the cache
+BUCKETS_PER_LINE = 2
 ANCHOR_MOVES = 512  # the anchor stays put while one line in this many is deleted
+RESTART = 16  # once the summed squares have fallen this many times
 EMPTY = -1
 
 
@@ -62,23 +64,30 @@ def sample_scores(matrix: Matrix, genes: Vector, samples: Vector) -> tuple[Vecto
 
 
 class _Axis(NamedTuple):
-    """The genes of a block, or its samples, as lines in a bucket queue.
+    """The genes of a block, or its samples, as lines."""
+
+    lines: Matrix
+    weights: Singles
+    sums: Vector  # of each line, over the members of the other axis
+    squares: Vector
+
+
+class _Queue(NamedTuple):
+    """The lines of the more numerous axis, in buckets by key.
 
     A line's key is the length of its vector of residues when last scored, plus the profile's
     distance from the anchor then, less the way that the anchor had travelled.
     """
 
-    lines: Matrix
-    weights: NDArray[np.float32]
-    sums: Vector  # of each line, over the members of the other axis
-    squares: Vector
-    profile: NDArray[np.float32]  # the mean member line, centred, and 0 at deleted positions
-    anchor: NDArray[np.float32]  # an earlier profile
+    profile: Singles  # the mean member line, centred, and 0 at deleted positions
+    anchor: Singles  # an earlier profile
     journey: Vector  # the way that the anchor has travelled, and the size at which it next moves
     heads: Positions  # the first line of each bucket
     links: Positions  # the next line in the same bucket
     ceiling: float  # bucket b holds keys up to ceiling - b * step
     step: float
+    scored: Positions  # scratch
+    lengths: Vector
 
 
 def room_for(matrix: Matrix) -> Matrix:
@@ -115,50 +124,47 @@ def _residues(
 
 
 @summing_kernel
-def _axis(lines: Matrix, size: int, buckets: int) -> _Axis:
+def _axis(lines: Matrix, size: int) -> _Axis:
     count, width = lines.shape
-    weights, squares, links = np.zeros(count, np.float32), np.zeros(count), np.empty(count, np.intp)
-    ceiling = 1.0
+    weights, squares = np.zeros(count, np.float32), np.zeros(count)
     for line in range(size):
         total = 0.0
         for j in range(width):
             total += np.float64(lines[line, j]) ** 2
-        weights[line], squares[line], links[line] = 1, total, line - 1
-        ceiling = max(ceiling, math.sqrt(total))
-    heads = np.full(buckets, EMPTY)
-    heads[0] = size - 1
-    profile, step = np.zeros(width, np.float32), 4 * ceiling / len(heads)
-    sums, anchor, journey = np.zeros(count), np.zeros(width, np.float32), np.zeros(2)
-    journey[1] = size
-    return _Axis(
-        lines, weights, sums, squares, profile, anchor, journey, heads, links, ceiling, step
-    )
+        weights[line], squares[line] = 1, total
+    return _Axis(lines, weights, np.zeros(count), squares)
+
+
+@kernel
+def _queue(axis: _Axis, size: int) -> _Queue:
+    """Every line starts in the top bucket."""
+    links, heads = np.empty(size, np.intp), np.full(BUCKETS_PER_LINE * size, EMPTY)
+    ceiling, journey = 1.0, np.zeros(2)
+    for line in range(size):
+        links[line], ceiling = line - 1, max(ceiling, math.sqrt(axis.squares[line]))
+    heads[0], journey[1] = size - 1, size
+    width, step = axis.lines.shape[1], 4 * ceiling / len(heads)
+    profile, anchor = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    scored, lengths = np.empty(size, np.intp), np.zeros(size)
+    return _Queue(profile, anchor, journey, heads, links, ceiling, step, scored, lengths)
 
 
 @summing_kernel
-def _worst(
-    axis: _Axis,
-    other: _Axis,
-    size: int,
-    width: int,
-    bucket: int,
-    drift: float,
-    bar: float,
-    scored: Positions,
-    lengths: Vector,
-) -> tuple[int, float, int, float]:
-    """The line with the longest residues beyond `bar`, that length, top bucket and drift."""
-    lines, weights, sums, squares, profile, anchor, journey, heads, links, ceiling, step = axis
-    while bucket < len(heads) - 1 and heads[bucket] == EMPTY:
-        bucket += 1
-    if ceiling + drift - bucket * step <= bar:
-        return EMPTY, bar, bucket, drift
+def _worst_of_many(
+    many: _Axis, few: _Axis, queue: _Queue, size: int, width: int, bucket: int
+) -> tuple[int, float, int]:
+    """The line with the longest residues, that length, and the top bucket.
 
-    totals, across = other.sums, other.weights
-    shorter = axis if len(sums) < len(totals) else other  # either axis's sums give the total
+    Deleting a crossing line never lengthens a line's residues, and deleting a parallel one moves
+    those of all others by one small step. So an old length plus the steps since (the drift) is an
+    upper bound. Steps partly cancel, so the drift is measured from anchor to anchor.
+    """
+    lines, weights, sums, squares = many
+    profile, anchor, journey, heads, links, ceiling, step, scored, lengths = queue
+    totals, across = few.sums, few.weights
     level = 0.0
-    for j in range(len(shorter.sums)):
-        level += shorter.sums[j] * shorter.weights[j]
+    for j in range(len(totals)):
+        level += totals[j] * across[j]
     level, per_line, per_cell = level / width, 1 / size, 1 / width
     spread = shift = moved = np.float32(0)
     for j in range(len(profile)):
@@ -175,8 +181,8 @@ def _worst(
             anchor[j] = profile[j]
         journey[0], journey[1], away = drift, size - 1 - size // ANCHOR_MOVES, 0.0
 
-    worst, count = EMPTY, 0
-    while bucket < len(heads) and ceiling + drift - bucket * step > bar:
+    worst, longest, count = EMPTY, -1.0, 0
+    while bucket < len(heads) and ceiling + drift - bucket * step > longest:
         line, heads[bucket] = heads[bucket], EMPTY
         while line != EMPTY:
             if weights[line]:
@@ -187,8 +193,8 @@ def _worst(
                 length = math.sqrt(max(residue, 0.0))
                 scored[count], lengths[count] = line, length
                 count += 1
-                if length > bar or (length == bar and line < worst):
-                    worst, bar = line, length
+                if length > longest or (length == longest and line < worst):
+                    worst, longest = line, length
             line = links[line]
         bucket += 1
     for place in range(count):
@@ -196,7 +202,33 @@ def _worst(
         home = min(max(int((ceiling - key) / step), 0), len(heads) - 1)
         links[scored[place]], heads[home] = heads[home], scored[place]
         bucket = min(bucket, home)
-    return worst, bar, bucket, drift
+    return worst, longest, bucket
+
+
+@summing_kernel
+def _worst_of_few(
+    few: _Axis, levels: Singles, size: int, bounds: Vector, exact: NDArray[np.bool_], bar: float
+) -> int:
+    """The line with the most squared residue beyond `bar`. Tightens the `bounds` that it must."""
+    doubts = 0
+    for j in range(len(bounds)):
+        doubts += bounds[j] > bar
+    if not doubts:
+        return EMPTY
+    lines, highest, worst = few.lines, 0, EMPTY
+    for j in range(len(bounds)):
+        highest = j if bounds[j] > bounds[highest] else highest
+    for turn in range(-1, len(bounds)):
+        j = highest if turn < 0 else turn  # the likeliest goes first, to raise the bar
+        if bounds[j] > bar and not exact[j]:
+            total = change = np.float32(0)
+            for i in range(len(levels)):
+                total += levels[i]
+                change += levels[i] * (levels[i] - np.float32(2) * lines[j, i])
+            bounds[j], exact[j] = few.squares[j] + change - (few.sums[j] - total) ** 2 / size, True
+        if bounds[j] > bar:
+            worst, bar = j, bounds[j]
+    return worst
 
 
 @kernel
@@ -209,6 +241,44 @@ def _delete(axis: _Axis, other: _Axis, line: int) -> None:
 
 
 @kernel
+def _shrink(many: _Axis, few: _Axis, size: int, width: int, limit: float) -> None:
+    """Deletes lines until the residue, which starts at 1, is within `limit` or a restart is due.
+
+    Each of the `few` lines has a bound on its squared residues. It falls by exactly what a
+    deleted crossing line held, and its root rises by one small step for a deleted parallel one.
+    """
+    queue, bucket = _queue(many, size), int(np.intp(0))  # a bare 0 would compile a kernel twice
+    lines, sums, weights, profile = many.lines, many.sums, many.weights, queue.profile
+    bounds, exact = np.full(len(profile), -np.inf), np.zeros(len(profile), np.bool_)
+    for j in range(width):
+        bounds[j] = np.inf
+    levels = np.zeros(len(sums), np.float32)  # each of the many lines' mean, 0 once deleted
+    squares = float(size * width)
+    restart, limit = squares / RESTART, min(limit, 1 - 1e-9)  # so that at least one line goes
+
+    while min(size, width) > 1 and squares > max(restart, limit * size * width):
+        line, length, bucket = _worst_of_many(many, few, queue, size, width, bucket)
+        crossing = _worst_of_few(few, levels, size, bounds, exact, length**2 * size / width)
+        if crossing == EMPTY:
+            _delete(many, few, line)
+            size -= 1
+            level, levels[line], share = levels[line], 0, 1 + 1 / size
+            squares -= length**2 * share
+            for j in range(len(bounds)):
+                bounds[j] -= (lines[line, j] - level - profile[j]) ** 2 * share
+        else:
+            _delete(few, many, crossing)
+            width -= 1
+            squares -= bounds[crossing] * (1 + 1 / width)
+            step, bounds[crossing] = math.sqrt(bounds[crossing]) / width, -np.inf
+            for j in range(len(bounds)):
+                if few.weights[j]:
+                    bounds[j], exact[j] = (math.sqrt(max(bounds[j], 0.0)) + step) ** 2, False
+            per_cell = 1 / width
+            for i in range(len(levels)):
+                levels[i] = sums[i] * per_cell * weights[i]
+
+
 def delete_singly(
     matrix: Matrix,
     rows: Positions,
@@ -217,46 +287,18 @@ def delete_singly(
     residue: float,
     limit: float,
     room: Matrix,
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+) -> tuple[Singles, Singles]:
     """Deletes the worst gene or sample of a block, one at a time; gives the weights left.
 
     Returns once the block's `residue` is within `limit`, or once most of its summed squares have
-    gone: a fresh start on the smaller block is then both faster and more precise.
-
-    Few lines are rescored for each deletion. Deleting a sample never lengthens a gene's vector of
-    residues, and deleting a gene moves those of all others by one small step. So an old length
-    plus the steps since (the drift) is an upper bound, and low bounds need no second look.
-    Steps partly cancel, so the drift is measured in straight lines, from anchor to anchor.
+    gone: a fresh start on the smaller block is then both faster and more precise. Upper bounds
+    spare all but a few lines a new score at each deletion.
     """
     block, transposed = _residues(matrix, rows, columns, profile, 1 / math.sqrt(residue), room)
-    longest = len(rows) + len(columns)
-    # Few lines need fine buckets too: they are long, and so costly to rescore in vain.
-    fineness = BUCKETS_PER_LINE * longest
-    genes, samples = _axis(block, len(rows), fineness), _axis(transposed, len(columns), fineness)
     height, width = len(rows), len(columns)
-    gene_bucket = sample_bucket = int(np.intp(0))  # a bare 0 would compile `_worst` twice
-    gene_drift = sample_drift = 0.0
-    scored, lengths = np.empty(longest, np.intp), np.zeros(longest)
-    squares = float(height * width)  # in units of the starting residue
-    restart = squares / 8
-
-    while True:
-        gene, length, gene_bucket, gene_drift = _worst(
-            genes, samples, height, width, gene_bucket, gene_drift, -1.0, scored, lengths
-        )
-        bar = length * math.sqrt(height / width)
-        sample, longer, sample_bucket, sample_drift = _worst(
-            samples, genes, width, height, sample_bucket, sample_drift, bar, scored, lengths
-        )
-        if sample == EMPTY:
-            _delete(genes, samples, gene)
-            height -= 1
-            squares -= length**2 * (1 + 1 / height)
-            gene_drift += length / height
-        else:
-            _delete(samples, genes, sample)
-            width -= 1
-            squares -= longer**2 * (1 + 1 / width)
-            sample_drift += longer / width
-        if min(height, width) == 1 or squares <= max(restart, limit / residue * height * width):
-            return genes.weights[: len(rows)], samples.weights[: len(columns)]
+    genes, samples = _axis(block, height), _axis(transposed, width)
+    if height >= width:
+        _shrink(genes, samples, height, width, limit / residue)
+    else:
+        _shrink(samples, genes, width, height, limit / residue)
+    return genes.weights[:height], samples.weights[:width]
