@@ -1,6 +1,6 @@
 """ISA: modules as fixed points of two thresholded maps (Bergmann, Ihmels and Barkai, 2003)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, product
 from typing import Literal, NamedTuple
@@ -9,14 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from core.compiled import summing_kernel
-from core.methods.method import Cost, Family, Method, Pattern, Trait
+from core.methods.kernels.signatures import LAG, Maps, correlation, robustness, settle
+from core.methods.method import Cost, Family, Method, Pattern, Trait, left_automatic
 from core.model import Bicluster, Fit, Matrix, Params, Progress
 from core.standardise import zscores
 
-MAX_ITERATIONS = 100
-SETTLED = 0.99  # correlation with the scores of LAG iterations earlier
-LAG = 3
 THRESHOLD_STEP = 0.5
 SMALL_PANEL = 200
 
@@ -111,57 +108,44 @@ class Module:
     thresholds: Thresholds
 
 
-class Maps(NamedTuple):
-    """Laid out so that each map adds up whole rows, one per non-zero score."""
-
-    to_samples: Matrix  # genes × samples, each sample standardised
-    to_genes: Matrix  # samples × genes, each gene standardised
-
-    @classmethod
-    def of(cls, matrix: Matrix, params: IsaParams) -> "Maps":
-        by_gene = zscores(matrix)
-        by_sample = zscores(by_gene if params.standardise_genes_first else matrix, axis=0)
-        return cls(by_sample, np.ascontiguousarray(by_gene.T))
-
-
 def fit(matrix: Matrix, params: IsaParams, rng: Generator, progress: Progress) -> Fit:
-    lowest, chosen = params.gene_threshold, {}
+    lowest = params.gene_threshold
     if lowest is None:
-        lowest = chosen["gene_threshold"] = 1.5 if len(matrix) < SMALL_PANEL else 2.0
+        lowest = 1.5 if len(matrix) < SMALL_PANEL else 2.0
     grid = [
         Thresholds(
-            lowest + THRESHOLD_STEP * gene_level,
-            params.sample_threshold + THRESHOLD_STEP * sample_level,
+            lowest + THRESHOLD_STEP * gene, params.sample_threshold + THRESHOLD_STEP * sample
         )
-        for gene_level, sample_level in product(
-            range(params.gene_levels), range(params.sample_levels)
-        )
+        for gene, sample in product(range(params.gene_levels), range(params.sample_levels))
     ]
-    starts = count(1)
-    total = len(grid) * params.seeds * (2 if params.min_robustness else 1)
+    done, total = count(1), len(grid) * params.seeds * (2 if params.min_robustness else 1)
 
-    def tick() -> None:
-        progress(next(starts) / total)
+    def search(maps: Maps, thresholds: Thresholds) -> Iterator[Module]:
+        for _ in range(params.seeds):
+            if module := _from_random_start(maps, thresholds, params, rng):
+                yield module
+            progress(next(done) / total)
 
-    needed = dict.fromkeys(grid, 0.0)
+    by_chance = dict.fromkeys(grid, 0.0)
     if params.min_robustness:
-        maps = Maps.of(_shuffled(matrix, params, rng), params)
+        maps = Maps.of(_shuffled(matrix, params, rng), params.standardise_genes_first)
         for thresholds in grid:
-            found = _search(maps, thresholds, params, rng, tick)
-            best = max((module.robustness for module in found), default=0.0)
-            needed[thresholds] = params.min_robustness * best
+            by_chance[thresholds] = max((m.robustness for m in search(maps, thresholds)), default=0)
+        del maps  # before the next pair is made
 
-    maps = Maps.of(matrix, params)
+    maps = Maps.of(matrix, params.standardise_genes_first)
     modules: list[Module] = []
-    for thresholds in grid:
-        found = _search(maps, thresholds, params, rng, tick)
-        modules += distinct(
-            [module for module in found if module.robustness > needed[thresholds]],
-            params.merge_correlation,
-        )
+    for thresholds, best in by_chance.items():
+        robust = [
+            m for m in search(maps, thresholds) if m.robustness > params.min_robustness * best
+        ]
+        modules += distinct(robust, params.merge_correlation)
     biclusters = [_bicluster(module) for module in distinct(modules, params.merge_correlation)]
-    stopped = f"Tried all {len(grid) * params.seeds:,} starts."
-    return Fit(list(dict.fromkeys(biclusters)), stopped, chosen=chosen)
+    return Fit(
+        list(dict.fromkeys(biclusters)),
+        f"Tried all {len(grid) * params.seeds:,} starts.",
+        chosen=left_automatic(params, gene_threshold=lowest),
+    )
 
 
 def _shuffled(matrix: Matrix, params: IsaParams, rng: Generator) -> Matrix:
@@ -169,30 +153,17 @@ def _shuffled(matrix: Matrix, params: IsaParams, rng: Generator) -> Matrix:
     return rng.permutation(values.ravel()).reshape(matrix.shape)
 
 
-def _search(
-    maps: Maps, thresholds: Thresholds, params: IsaParams, rng: Generator, tick: Callable[[], None]
-) -> Iterator[Module]:
-    """The module that each random start settles on, if any."""
-    genes, samples = maps.to_samples.shape
+def _from_random_start(
+    maps: Maps, thresholds: Thresholds, params: IsaParams, rng: Generator
+) -> Module | None:
+    genes, samples = (np.zeros((LAG + 1, size), np.float32) for size in maps.to_samples.shape)
+    genes[0, rng.choice(genes.shape[1], 2, replace=False)] = 1
     signs = SIGNS[params.gene_direction], SIGNS[params.sample_direction]
-    for _ in range(params.seeds):
-        gene_scores = np.zeros((LAG + 1, genes), np.float32)
-        sample_scores = np.zeros((LAG + 1, samples), np.float32)
-        gene_scores[0, rng.choice(genes, 2, replace=False)] = 1
-        last = settle(*maps, gene_scores, sample_scores, *thresholds, *signs)
-        if last >= 0:
-            scores = gene_scores[last].copy(), sample_scores[last].copy()
-            yield Module(*scores, robustness(maps, *scores), thresholds)
-        tick()
-
-
-def robustness(maps: Maps, gene_scores: Matrix, sample_scores: Matrix) -> float:
-    genes, samples = np.flatnonzero(gene_scores != 0), np.flatnonzero(sample_scores != 0)
-    gene_weights, sample_weights = gene_scores[genes], sample_scores[samples]
-    forward = gene_weights @ maps.to_samples[genes] @ sample_scores
-    backward = sample_weights @ maps.to_genes[np.ix_(samples, genes)] @ gene_weights
-    lengths = np.linalg.norm(gene_weights) * np.linalg.norm(sample_weights)
-    return float(np.sqrt(max(float(forward * backward), 0)) / lengths)
+    last = settle(*maps, genes, samples, *thresholds, *signs)
+    if last < 0:
+        return None
+    scores = genes[last].copy(), samples[last].copy()
+    return Module(*scores, robustness(maps, *scores), thresholds)
 
 
 def distinct(modules: list[Module], limit: float) -> list[Module]:
@@ -200,8 +171,8 @@ def distinct(modules: list[Module], limit: float) -> list[Module]:
     kept: list[Module] = []
     for module in sorted(modules, key=lambda module: -module.robustness):
         if not any(
-            abs(_correlation(module.sample_scores, other.sample_scores)) >= limit
-            and abs(_correlation(module.gene_scores, other.gene_scores)) >= limit
+            abs(correlation(module.sample_scores, other.sample_scores)) >= limit
+            and abs(correlation(module.gene_scores, other.gene_scores)) >= limit
             for other in kept
         ):
             kept.append(module)
@@ -220,98 +191,6 @@ def _bicluster(module: Module) -> Bicluster:
         "opposite_samples": np.flatnonzero(samples < 0).tolist(),
     }
     return Bicluster(genes != 0, samples != 0, details)
-
-
-@summing_kernel
-def settle(
-    to_samples: Matrix,
-    to_genes: Matrix,
-    gene_scores: Matrix,
-    sample_scores: Matrix,
-    gene_threshold: float,
-    sample_threshold: float,
-    gene_sign: int,
-    sample_sign: int,
-) -> int:
-    """Iterates from `gene_scores[0]`, keeping recent scores in rotation.
-
-    Returns the row that holds the settled scores, or -1 if they died out or never settled.
-    """
-    for iteration in range(1, MAX_ITERATIONS + 1):
-        now, before = iteration % (LAG + 1), (iteration - 1) % (LAG + 1)
-        _weighted_sum(to_samples, gene_scores[before], sample_scores[now])
-        if not _keep_extremes(sample_scores[now], sample_threshold, sample_sign):
-            return -1
-        _weighted_sum(to_genes, sample_scores[now], gene_scores[now])
-        if not _keep_extremes(gene_scores[now], gene_threshold, gene_sign):
-            return -1
-        oldest = (iteration + 1) % (LAG + 1)
-        if (
-            _correlation(sample_scores[now], sample_scores[oldest]) > SETTLED
-            and _correlation(gene_scores[now], gene_scores[oldest]) > SETTLED
-        ):
-            return now
-    return -1
-
-
-@summing_kernel
-def _weighted_sum(rows: Matrix, weights: Matrix, total: Matrix) -> None:
-    for j in range(len(total)):
-        total[j] = 0
-    members = np.empty(len(weights), np.int32)
-    size = 0
-    for i in range(len(weights)):
-        members[size] = i
-        size += weights[i] != 0
-    # Four rows a pass, since rewriting the total costs as much as reading a row.
-    for at in range(0, size - 3, 4):
-        a, b, c, d = members[at], members[at + 1], members[at + 2], members[at + 3]
-        wa, wb, wc, wd = weights[a], weights[b], weights[c], weights[d]
-        for j in range(len(total)):
-            total[j] += wa * rows[a, j] + wb * rows[b, j] + wc * rows[c, j] + wd * rows[d, j]
-    for i in members[size - size % 4 : size]:
-        weight = weights[i]
-        for j in range(len(total)):
-            total[j] += weight * rows[i, j]
-
-
-@summing_kernel
-def _keep_extremes(scores: Matrix, threshold: float, sign: int) -> bool:
-    """Zeroes scores near the mean and scales the rest to length 1. False if none is left."""
-    total = squares = 0.0
-    for i in range(len(scores)):
-        score = np.float64(scores[i])
-        total += score
-        squares += score * score
-    mean = total / len(scores)
-    margin = threshold * np.sqrt(max(squares - total * mean, 0.0) / (len(scores) - 1))
-    high = np.float32(mean + margin if sign >= 0 else np.inf)
-    low = np.float32(mean - margin if sign <= 0 else -np.inf)
-    kept = np.float32(0)
-    for i in range(len(scores)):
-        extreme = scores[i] if (scores[i] > high) | (scores[i] < low) else np.float32(0)
-        scores[i] = extreme
-        kept += extreme * extreme
-    if kept == 0:
-        return False
-    scale = np.float32(1) / np.sqrt(kept)
-    for i in range(len(scores)):
-        scores[i] *= scale
-    return True
-
-
-@summing_kernel
-def _correlation(x: Matrix, y: Matrix) -> float:
-    """Pearson's, or 0 if either is flat."""
-    sum_x = sum_y = xx = yy = xy = 0.0
-    for i in range(len(x)):
-        sum_x += x[i]
-        sum_y += y[i]
-        xx += x[i] * x[i]
-        yy += y[i] * y[i]
-        xy += x[i] * y[i]
-    spread = (xx - sum_x * sum_x / len(x)) * (yy - sum_y * sum_y / len(x))
-    return (xy - sum_x * sum_y / len(x)) / np.sqrt(spread) if spread > 0 else 0.0
 
 
 def cost(genes: int, samples: int, params: IsaParams) -> Cost:

@@ -3,7 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from core.methods.isa import ISA, LAG, IsaParams, Maps, Module, distinct, robustness, settle
+from core.methods.isa import ISA, IsaParams, Module, distinct
+from core.methods.kernels.signatures import LAG, Maps, robustness, settle
 from core.methods.running import run_method
 from core.scores.recovery import recovery
 from tests.methods.planted import block
@@ -45,7 +46,7 @@ def plain_settle(matrix, genes, thresholds, signs):
 @pytest.mark.parametrize("seed", range(3))
 def test_iteration_and_robustness_match_the_plain_definition(seed, signs):
     matrix = block(2, seed).matrix
-    maps = Maps.of(matrix, ISA.preset("paper"))
+    maps = Maps.of(matrix, genes_first=False)
     genes, samples = (np.zeros((LAG + 1, size), np.float32) for size in matrix.shape)
     genes[0, :2] = 1
     expected = plain_settle(matrix, genes[0].copy(), (1.5, 1.0), signs)
