@@ -22,7 +22,9 @@ from core.model import Fit, Indices, Matrix, Params, Progress
 Values = NDArray[np.float64]
 
 STARTS = 10
-MOST_AUTOMATIC_VECTORS = 4
+USUAL_VECTORS = 4
+MOST_AUTOMATIC_VECTORS = 30
+CLEAR_GAP = 1.15  # between neighbouring singular values
 NOISE_MARGIN = 1.1  # a singular value counts when it is this many times that of shuffled data
 ROUNDING = 1e-6  # variation below this share of the values is single-precision rounding
 STEPS = 3  # of the step function that a singular vector is compared with
@@ -51,7 +53,8 @@ class SpectralParams(Params):
         le=50,
         title="Singular vectors examined",
         description="How many of the strongest patterns to examine. If left empty, those that are "
-        f"stronger than any in shuffled data, up to {MOST_AUTOMATIC_VECTORS}.",
+        f"stronger than any in shuffled data: up to {USUAL_VECTORS}, or on to the next clear drop "
+        f"in strength within the first {MOST_AUTOMATIC_VECTORS}.",
     )
     best_vectors: int | None = Field(
         None,
@@ -67,8 +70,8 @@ class SpectralParams(Params):
         le=200,
         title="Gene clusters",
         description="How many groups the genes form. If left empty, the number that separates "
-        "them best (mean silhouette), from one more than the vectors used up to "
-        f"{MOST_AUTOMATIC_CLUSTERS}.",
+        f"them best (mean silhouette), from one more than the vectors used ({USUAL_VECTORS + 1} at "
+        f"most) up to {MOST_AUTOMATIC_CLUSTERS}.",
     )
     sample_clusters: int | None = Field(
         None,
@@ -84,11 +87,11 @@ def fit(matrix: Matrix, params: SpectralParams, rng: Generator, progress: Progre
     values, rounding = normalise(matrix, params)
     left, strengths, right = leading_vectors(values, params.vectors or MOST_AUTOMATIC_VECTORS)
     progress(0.2)
-    floor = rounding
     if params.vectors is None:
-        shuffled = rng.permuted(values, axis=1)
-        floor = max(floor, NOISE_MARGIN * leading_vectors(shuffled, 1)[1][0])
-    examined = int(np.count_nonzero(strengths > floor))
+        noise = leading_vectors(rng.permuted(values, axis=1), 1)[1][0]
+        examined = _telling_vectors(strengths, max(rounding, NOISE_MARGIN * noise))
+    else:
+        examined = int(np.count_nonzero(strengths > rounding))
     if not examined:
         return Fit([], "No pattern was stronger than noise.")
     used = min(examined, params.best_vectors or examined)
@@ -113,6 +116,15 @@ def fit(matrix: Matrix, params: SpectralParams, rng: Generator, progress: Progre
         "Divided the matrix into a checkerboard.",
         chosen=chosen,
     )
+
+
+def _telling_vectors(strengths: Values, floor: float) -> int:
+    """Vectors of nearly equal strength are arbitrary mixtures, so they are taken together."""
+    real = int(np.count_nonzero(strengths > floor))
+    for count in range(USUAL_VECTORS, min(real + 1, len(strengths))):
+        if strengths[count - 1] > CLEAR_GAP * strengths[count]:
+            return count
+    return min(real, USUAL_VECTORS)
 
 
 def normalise(matrix: Matrix, params: SpectralParams) -> tuple[Values, float]:
@@ -159,7 +171,7 @@ def _cluster(points: Values, wanted: int | None, rng: Generator) -> Indices:
         return kmeans(points, wanted, STARTS, rng)
     some = points[rng.permutation(len(points))[:SILHOUETTE_POINTS]]
     # With levels removed, k clusters give at most k - 1 singular vectors.
-    fewest = points.shape[1] + 1
+    fewest = min(points.shape[1], USUAL_VECTORS) + 1
     trial = best_split(some, None, lambda k: kmeans(some, k, STARTS, rng), euclidean, fewest)
     return kmeans(points, len(clusters_of(trial)), STARTS, rng)
 
@@ -172,7 +184,7 @@ def cost(genes: int, samples: int, params: SpectralParams) -> Cost:
 
 SPECTRAL = Method(
     key="spectral",
-    revision=1,
+    revision=2,
     title="Spectral",
     family=Family.VARIANCE,
     pattern=Pattern.CHECKERBOARD,

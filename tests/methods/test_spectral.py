@@ -40,6 +40,15 @@ def test_reports_what_it_chose():
     }
 
 
+def test_takes_all_of_many_equally_strong_patterns():
+    rng = np.random.default_rng(0)
+    matrix = rng.standard_normal((400, 64)) + 3 * np.kron(np.eye(8), np.ones((50, 8)))
+
+    chosen = run_method(SPECTRAL, matrix, seed=1).chosen
+
+    assert chosen == {"vectors": 7, "best_vectors": 7, "gene_clusters": 8, "sample_clusters": 8}
+
+
 @pytest.mark.parametrize("normalisation", ["scale", "bistochastic"])
 @pytest.mark.parametrize("shift", [0, -10])
 def test_every_normalisation_finds_the_checkerboard(normalisation, shift):
