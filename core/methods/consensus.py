@@ -105,12 +105,11 @@ def merge(
     matrix: Matrix,
     candidates: Mapping[str, Sequence[Bicluster]],
     params: ConsensusParams,
-    rng: Generator,
     progress: Progress,
 ) -> Fit:
     """The consensus of finished runs on this matrix, keyed by label, each with an equal say.
 
-    Nothing is searched or drawn at random, so `params.seeds` and `rng` have no effect.
+    Nothing is searched or drawn at random, so `params.seeds` has no effect.
     """
     if not any(candidates.values()):
         return Fit([], "The runs hold no biclusters to merge.")
@@ -198,7 +197,7 @@ def consensus_of(members: Mapping[str, Method]) -> Method:
     return Method(
         key="consensus",
         # A member's new revision changes the result too.
-        revision=2 + sum(member.revision for member in used),
+        revision=3 + sum(member.revision for member in used),
         title="Consensus",
         family=Family.ENSEMBLE,
         pattern=Pattern.CONSTANT,

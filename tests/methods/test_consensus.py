@@ -30,9 +30,7 @@ def fitted(matrix, seed=1, params=QUICK):
 
 
 def merged(matrix, candidates, **params):
-    return merge(
-        matrix, candidates, ConsensusParams(**params), np.random.default_rng(0), no_progress
-    )
+    return merge(matrix, candidates, ConsensusParams(**params), no_progress)
 
 
 def tumours(seed):
@@ -229,14 +227,15 @@ def test_the_cut_leaves_least_variance_within_its_sides():
         assert np.array_equal(high, cuts[np.argmin(within)])
 
 
-def test_predictor_matches_refitting_without_each_sample():
-    views = views_of(np.random.default_rng(0).standard_normal((40, 12), dtype=np.float32))
+@pytest.mark.parametrize("genes", [40, 7])
+def test_predictions_match_refitting_without_each_sample(genes):
+    views = views_of(np.random.default_rng(0).standard_normal((genes, 12), dtype=np.float32))
     design = np.c_[np.ones(12), views.weighted.T]
     variances = np.linalg.svd(views.weighted, compute_uv=False)[:11] ** 2
-    penalty = np.diag([0, *[RIDGE * np.median(variances)] * 40])
+    penalty = np.diag([0, *[RIDGE * np.median(variances)] * genes])
     labels = np.arange(12) % 3 == 0
 
-    for sample, predicted in enumerate(labels @ views.predictor):
+    for sample, predicted in enumerate(views.predicted(labels[None].astype(np.float32))[0]):
         rest, known = np.delete(design, sample, axis=0), np.delete(labels, sample)
         weights = np.linalg.solve(rest.T @ rest + penalty, rest.T @ known)
         assert predicted == pytest.approx(design[sample] @ weights, abs=1e-3)

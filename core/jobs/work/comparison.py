@@ -2,8 +2,6 @@
 
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import numpy as np
-
 from core.compiled import stopwatch
 from core.experiments.remarks import compared
 from core.export.files import Exported, write_files
@@ -32,7 +30,7 @@ def _merge(spec: specs.MergeRuns, bench: Bench) -> RunReceipt:
         for label, run in zip(spec.labels, spec.runs, strict=True)
     }
     with stopwatch() as elapsed:
-        fit = merge(matrix, candidates, ConsensusParams(), np.random.default_rng(0), bench.progress)
+        fit = merge(matrix, candidates, ConsensusParams(), bench.progress)
     contents.save_found(bench.draft, Found(fit.biclusters))
     return RunReceipt(found=len(fit.biclusters), **vars(fit), **vars(elapsed))
 

@@ -32,7 +32,7 @@ def clarity(views: Views, sets: Sets) -> Values:
     return (
         sharpness(signature_scores(views.plain, sets))
         + sharpness(signature_scores(views.damped, sets)) / 2
-        + sharpness(contrasts(sets) @ views.predictor) / 2
+        + sharpness(views.predicted(contrasts(sets))) / 2
         - SMALL_SET_BONUS * np.log(sets.mean(axis=1))
     )
 

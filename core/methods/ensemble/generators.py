@@ -6,10 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from core.methods.ensemble.sample_sets import Sets, Values, both_sides, unit_rows
-from core.methods.ensemble.views import Views, principal_axes
+from core.methods.ensemble.views import Views, components
 from core.methods.kernels.kmeans import kmeans
 
 RANKS = (3, 5, 8, 12, 16, 22, 30)
+MOST_AXES = 100
 ICA_ROUNDS = 60
 ICA_SETTLED = 0.999
 MOST_CLUSTERS = 12
@@ -21,10 +22,10 @@ MODULE_GENES = 10
 def _components(views: Views, share: float, rng: Generator) -> tuple[Values, Values, Values]:
     """Orthonormal gene loadings and sample axes, and their singular values."""
     genes = rng.permutation(np.flatnonzero(views.weighted.any(axis=1)))
-    reduced = views.weighted[genes[: int(np.ceil(share * len(genes)))]] @ views.axes
-    turn, variances = principal_axes(reduced)
-    turn, strengths = turn[:, : RANKS[-1]], np.sqrt(variances[: RANKS[-1]])
-    return reduced @ turn / strengths, views.axes @ turn, strengths
+    axes = views.axes[:, :MOST_AXES]
+    reduced = views.weighted[genes[: int(np.ceil(share * len(genes)))]] @ axes
+    loadings, strengths, turn = components(reduced, RANKS[-1])
+    return loadings, axes @ turn, strengths
 
 
 def independent_rotation(orthonormal: Values, skewed: bool, rng: Generator) -> Values:

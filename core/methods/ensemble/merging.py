@@ -1,7 +1,7 @@
 """From the proposals of many runs to a short list of tested biclusters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +26,23 @@ class GeneTest:
     false_discovery_rate: float
     min_auc: float
     min_genes: int
+    _measured: dict[bytes, tuple[Matrix, Matrix]] = field(default_factory=dict)
+
+    def _measure(self, samples: Sets) -> tuple[Matrix, Matrix]:
+        """Each gene's rank sum in a set, and its fit to it. Kept, since winners are often rivals.
+
+        Fits use values, as even a perfect marker of a small group correlates weakly in ranks.
+        """
+        key = samples.tobytes()
+        if key not in self._measured:
+            fits = np.abs(self.centred @ contrasts(samples[None])[0])
+            self._measured[key] = self.ranks @ samples.astype(np.float32), fits
+        return self._measured[key]
 
     def markers(self, samples: Sets) -> tuple[NDArray[np.intp], str]:
         """The genes that are raised in these samples, or else those that are lowered."""
         size, total = int(samples.sum()), len(samples)
-        sums = self.ranks @ samples.astype(np.float32)
+        sums, _ = self._measure(samples)
         up, down = (
             np.flatnonzero(
                 discoveries(surprise(side, size, total), self.false_discovery_rate)
@@ -47,10 +59,9 @@ class GeneTest:
 
         A real group with a few samples added or removed beats chance too, on borrowed genes.
         """
-        # On values, because even a perfect marker of a small group correlates weakly in ranks.
-        fits = np.abs(contrasts(np.vstack([samples, rivals])) @ self.centred.T)
-        sums = self.ranks @ samples.astype(np.float32)
-        own = np.where(fits[0] >= TIE * fits.max(axis=0), np.abs(sums), 0)
+        sums, fits = self._measure(samples)
+        best = np.max([fits, *(self._measure(rival)[1] for rival in rivals)], axis=0)
+        own = np.where(fits >= TIE * best, np.abs(sums), 0)
         passing = discoveries(surprise(own, int(samples.sum()), len(samples)), OWN_RATE)
         return passing.sum() >= OWN_GENES and beats_any_shuffle(sums, samples)
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.methods.ensemble.sample_sets import Values, contrasts
+from core.methods.ensemble.sample_sets import contrasts
+from core.methods.kernels.singular import leading_vectors
 from core.model import Matrix
 from core.standardise import zscores
 
 CLIP = 3  # standard deviations, so that one wild value cannot make a marker
 DAMPED_VARIANCE = 3  # the most that a component keeps, in medians of all components
 RIDGE = 0.1  # likewise in medians
-MOST_AXES = 100
 ROUNDING = 1e-6
 
 
@@ -21,8 +21,15 @@ class Views:
     weighted: Matrix  # the same with each gene's own spread, less each sample's mean
     # The strongest components cut down, so that a gradient or batch cannot drown a subtype.
     damped: Matrix
-    axes: Matrix  # samples × the leading principal axes
-    predictor: Matrix  # labels @ predictor is each sample's label as the other samples predict it
+    axes: Matrix  # samples × the principal axes, strongest first
+    shrinkage: Matrix  # the share of each axis that ridge regression keeps
+
+    def predicted(self, labels: Matrix) -> Matrix:
+        """Each sample's label in each row, as ridge regression on the other samples predicts it."""
+        leverage = self.axes**2 @ self.shrinkage + np.float32(1 / len(self.axes))
+        fitted = (labels @ self.axes * self.shrinkage) @ self.axes.T
+        fitted += labels.mean(axis=1, keepdims=True) - leverage * labels
+        return fitted / np.maximum(1 - leverage, ROUNDING)
 
 
 def views_of(matrix: Matrix) -> Views:
@@ -34,25 +41,20 @@ def views_of(matrix: Matrix) -> Views:
     weighted -= weighted.mean(axis=1, keepdims=True)
     if np.abs(weighted).max() < ROUNDING:  # all genes share one profile
         weighted = plain
-    axes, variances = principal_axes(weighted)
+    loadings, strengths, axes = components(weighted, min(weighted.shape))
+    variances = strengths**2
     typical = np.median(variances)
-    kept = np.sqrt(np.minimum(1, DAMPED_VARIANCE * typical / variances))
-    damped = contrasts(weighted @ ((axes * kept) @ axes.T).astype(np.float32))
-    predictor = _leave_one_out(axes, variances / (variances + RIDGE * typical))
-    return Views(plain, weighted, damped, axes[:, :MOST_AXES].astype(np.float32), predictor)
+    damped = contrasts(
+        loadings * np.minimum(strengths, np.sqrt(DAMPED_VARIANCE * typical)) @ axes.T
+    )
+    # A gene that weighs nothing would otherwise be its rounding error, stretched to length 1.
+    damped[~weighted.any(axis=1)] = 0
+    return Views(plain, weighted, damped, axes, variances / (variances + RIDGE * typical))
 
 
-def principal_axes(rows: Values) -> tuple[Values, Values]:
-    """Axes as columns and their sums of squares, largest first, without the empty ones."""
-    exact = rows.astype(np.float64)
-    variances, axes = np.linalg.eigh(exact.T @ exact)
-    real = np.flatnonzero(variances > ROUNDING * variances[-1])[::-1]
-    return axes[:, real], variances[real]
-
-
-def _leave_one_out(axes: Values, shrinkage: Values) -> Matrix:
-    """Ridge regression with an intercept, in the closed form that leaves each sample out."""
-    hat = (axes * shrinkage) @ axes.T + 1 / len(axes)
-    leverage = hat.diagonal().copy()
-    np.fill_diagonal(hat, 0)
-    return (hat / np.maximum(1 - leverage, ROUNDING)).astype(np.float32)
+def components(rows: Matrix, count: int) -> tuple[Matrix, Matrix, Matrix]:
+    """`leading_vectors`, found in double precision and without the empty ones."""
+    exact = leading_vectors(rows.astype(np.float64), count)
+    real = np.count_nonzero(exact[1] ** 2 > ROUNDING * exact[1][0] ** 2)
+    left, strengths, right = (part[..., :real].astype(np.float32) for part in exact)
+    return left, strengths, right
