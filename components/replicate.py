@@ -1,18 +1,22 @@
 """One simulated matrix with its truth, and what a method found in it."""
 
-from dash import html
+from collections.abc import Sequence
+
+from dash import dcc, html
 from dash.development.base_component import Component
 
+from components import links
 from components.blocks import columns, hint, problem, stack, swatch, table
 from components.live import waiting, watcher
 from components.saving import savable
 from components.study_figures import picture_key, planted_colour, replicate_figure, thinning_note
 from components.theme import graph
-from core.experiments.study_views import Drawing, ReplicateReceipt
+from core.experiments.study_views import CheckedRun, Drawing, ReplicateReceipt
 from core.simulation.report import SCORES
 from core.wording import counted
 
 _MOST_FINDS = 10
+_JACCARD = ("recovery", "relevance", "consensus_score")
 
 
 def drawing(drawn: Drawing, region: str) -> Component:
@@ -37,7 +41,7 @@ def drawing(drawn: Drawing, region: str) -> Component:
 def _finds(receipt: ReplicateReceipt) -> Component:
     scores = [
         f"{SCORES[name]} {receipt.measures[name]:.2f}"
-        for name in ("recovery", "relevance", "consensus_score")
+        for name in _JACCARD
         if name in receipt.measures
     ]
     matched_first = sorted(enumerate(receipt.finds, 1), key=lambda one: one[1].planted is None)
@@ -64,4 +68,26 @@ def _finds(receipt: ReplicateReceipt) -> Component:
         hint(more and f"{more:,} more are surplus."),
         hint(receipt.stopped),
         style={"gap": 6},
+    )
+
+
+def truth_table(checked: Sequence[CheckedRun], region: str) -> Component | None:
+    if not checked:
+        return hint("No method has been run on this dataset yet.")
+    rows = []
+    for one in checked:
+        cells = [one.scores.state.status.value, *[""] * len(_JACCARD)]
+        if one.scores.result:
+            measures = one.scores.result.measures
+            scores = (f"{measures[name]:.2f}" if name in measures else "–" for name in _JACCARD)
+            cells = [f"{measures['found']:,.0f}", *scores]
+        analysis = dcc.Link(one.analysis.name, href=links.analysis(one.analysis.id))
+        run = dcc.Link(one.run.label, href=links.run(one.analysis.id, one.run.position))
+        rows.append([analysis, run, *cells])
+    header = ["Analysis", "Method", "Biclusters found", *(SCORES[name] for name in _JACCARD)]
+    return html.Div(
+        [
+            savable(table(header, rows, "numbers truth"), "against-the-truth", "tsv"),
+            watcher(region, (one.scores.state for one in checked)),
+        ]
     )

@@ -20,7 +20,6 @@ from core.simulation.study import (
     MOST_LAYOUTS,
     MOST_NOISE_LEVELS,
     Study,
-    written_study,
 )
 
 _MATRIX = ("genes", "samples", "biclusters", "pattern")
@@ -45,7 +44,7 @@ def study_form(study: Study, methods: Sequence[str], preset: str) -> Component:
     levels = dmc.TextInput(
         id="noise-levels",
         label="Noise levels",
-        value=written_study(study)["noise"].replace(",", ", "),
+        value=study.noise_typed,
         description=f"Up to {MOST_NOISE_LEVELS}, separated by commas. "
         f"{Scenario.model_fields['noise_level'].description}",
         inputWrapperOrder=["label", "input", "description"],
@@ -59,8 +58,9 @@ def study_form(study: Study, methods: Sequence[str], preset: str) -> Component:
         card(
             "Sizes and overlap",
             html.Div(layout_table([dict(layout) for layout in study.layouts]), id="layouts"),
-            about="Genes × samples. Sizes change in even steps from the first bicluster to the "
-            "last, and each shares some with the next. Every layout meets every noise level.",
+            about="In genes × samples. Sizes change in even steps from the first bicluster to the "
+            "last, and each shares some with the next. Each row is a layout; a scenario is one "
+            "layout at one noise level.",
         ),
         card("Noise", html.Div([scenario_form("noise_kind"), levels], className="form")),
         card(
@@ -136,7 +136,7 @@ def _methods(chosen: Sequence[str], preset: str) -> Component:
         value=preset,
         data=presets,
         allowDeselect=False,
-        description="Paper is the comparison paper's settings, literally.",
+        description="Paper is the settings of Oghabian et al. (2014), literally.",
         inputWrapperOrder=order,
     )
     return html.Div([picker, preset_picker], className="form")

@@ -14,6 +14,10 @@ from core.status import Status
 from core.wording import counted
 
 _MOST_PROBLEMS = 5
+JACCARD_SCORES = (
+    "By the Jaccard index of cells, where 1 is perfect. Recovery asks whether everything planted "
+    "was found, relevance whether everything found was planted, and the consensus score both."
+)
 _INTERVALS = "Bars are 95% intervals of the mean."
 
 
@@ -65,17 +69,15 @@ def curve_cards(report: Report) -> Component | None:
         )
     return stack(
         card(
-            "Correct genes and samples",
-            graph(curves(report, ["share_of_genes", "share_of_samples"]), "correct-members"),
-            about="The paper's Figure 1: how much of each planted bicluster its match holds. "
-            f"Surplus genes and samples cost nothing here. {_INTERVALS}",
-        ),
-        card(
             "Recovery, relevance and consensus score",
             graph(curves(report, ["recovery", "relevance", "consensus_score"]), "scores"),
-            about="By the Jaccard index of cells, where 1 is perfect. Recovery asks whether "
-            "everything planted was found, relevance whether everything found was planted, and "
-            f"the consensus score both. Finding nothing scores 0. {_INTERVALS}",
+            about=f"{JACCARD_SCORES} Finding nothing scores 0. {_INTERVALS}",
+        ),
+        card(
+            "Correct genes and samples",
+            graph(curves(report, ["share_of_genes", "share_of_samples"]), "correct-members"),
+            about="How much of each planted bicluster its match holds, as in the Plaid paper's "
+            f"Figure 1. Surplus genes and samples cost nothing here. {_INTERVALS}",
         ),
     )
 

@@ -8,7 +8,7 @@ from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from components import links
-from components.blocks import card, columns, heading, problem, small_button, stack, table
+from components.blocks import card, columns, heading, problem, stack, table
 from components.live import region, watcher
 from components.method_picker import forecast
 from components.replicate import drawing
@@ -19,13 +19,14 @@ from core.experiments.design import Setting, parse_settings, written
 from core.lab.replicates import Replicates
 from core.lab.studies import Studies, workload
 from core.methods.method import Preset
-from core.simulation.export import TRUTH_FILE
 from core.simulation.study import (
     FIRST_STUDY,
     PAPER_STUDIES,
     Study,
     build_study,
     changed_study,
+    sizes_in_use,
+    usual_noise,
     written_study,
 )
 from core.wording import counted
@@ -110,24 +111,32 @@ def _saved_replicates() -> Component | None:
     rows = [
         [
             dcc.Link(name, href=links.dataset(dataset_id)),
-            small_button("Download the truth", {"dataset-truth": dataset_id}),
+            dcc.Link("Score its runs against the truth", href=links.to(f"/truth/{dataset_id}")),
         ]
         for dataset_id, name in Replicates(current_lab().access).saved().items()
     ]
     if not rows:
         return None
     listed = table(["Dataset", ""], rows, "actions")
-    return card("Replicates saved as datasets", listed, dcc.Download("saved-truth"))
+    return card("Replicates saved as datasets", listed)
 
 
 @callback(
-    Output("saved-truth", "data"),
-    Input({"dataset-truth": ALL}, "n_clicks"),
+    Output("noise-levels", "value"),
+    Input({"form": "scenario", "field": "noise_kind"}, "value"),
     prevent_initial_call=True,
 )
-def download_truth(_: list[int]) -> dict[str, Any]:
-    truth = Replicates(current_lab().access).truth_of_dataset(clicked()["dataset-truth"])
-    return dcc.send_string(truth, TRUTH_FILE)
+def suit_levels(kind: str) -> str:
+    return usual_noise(kind)
+
+
+@callback(
+    Output(_LAYOUTS, "disabled"),
+    Input({"form": "scenario", "field": "biclusters"}, "value"),
+    Input("layouts", "children"),
+)
+def disable_unused_sizes(biclusters: Any, _: Any) -> list[bool]:
+    return [one["id"]["field"] not in sizes_in_use(biclusters) for one in ctx.outputs_list]
 
 
 @callback(

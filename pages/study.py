@@ -17,7 +17,6 @@ from core.errors import UserError
 from core.experiments.study_views import StudyView
 from core.lab.replicates import Replicates
 from core.lab.studies import Studies
-from core.simulation.export import TRUTH_FILE
 from core.simulation.study import written_study
 from pages.common import (
     clicked,
@@ -70,8 +69,11 @@ def layout(
         dcc.Download("study-download"),
         _progress_card(view),
         region("study-curves", curve_cards(view.report)),
-        _table_card(view, table),
-        _replicate_card(view, method, scenario, replicate),
+        html.Div(
+            stack(_table_card(view, table), _replicate_card(view, method, scenario, replicate)),
+            id="study-details",
+            hidden=not view.fits_done,
+        ),
     )
 
 
@@ -95,11 +97,12 @@ def _progress_card(view: StudyView) -> Component:
 
 def _table_card(view: StudyView, method: str) -> Component:
     return card(
-        "The paper's table",
+        "Counts in each scenario",
         _select("table-method", "Method", view.report.methods, method, 340),
         html.Div(id="study-table"),
-        about="Means over the replicates, with the mean squared error about the truth in "
-        "brackets. Each planted bicluster is matched with one find; overlap is what those share.",
+        about="As in the Plaid paper's tables: means over the replicates, with the mean squared "
+        "error in brackets. Each planted bicluster is matched with one find; overlap is what "
+        "those share.",
         actions=[
             small_button("Download the tables", {"study-file": "tables.tsv"}),
             small_button("Download the scores", {"study-file": "scores.tsv"}),
@@ -131,10 +134,7 @@ def _replicate_card(view: StudyView, method: str, scenario: str, replicate: str)
         region("replicate", None),
         dcc.Store("replicate-drawn"),
         about="Fitted again from its seed. A find has the colour of its planted bicluster.",
-        actions=[
-            small_button("Download the truth", "replicate-truth"),
-            small_button("Save as a dataset", "save-replicate"),
-        ],
+        actions=[small_button("Save as a dataset", "save-replicate")],
     )
 
 
@@ -147,6 +147,7 @@ def _stage(view: StudyView) -> dict[str, int]:
 @callback(
     Output("study-progress", "children"),
     Output("study-progress-card", "hidden"),
+    Output("study-details", "hidden"),
     Output("study-control", "children"),
     Output("study-curves", "children"),
     Output("study-stage", "data"),
@@ -161,7 +162,8 @@ def follow_study(_: float, study_id: str, drawn: dict[str, int]) -> tuple[Any, .
     # A button that was drawn afresh after each batch would lose clicks and the keyboard's focus.
     button = no_update if stage["active"] == drawn["active"] else control(view)
     results = (no_update, no_update) if stage == drawn else (curve_cards(view.report), stage)
-    return progress(view, "study-progress"), view.fits_done == view.fits, button, *results
+    hidden = view.fits_done == view.fits, not view.fits_done
+    return progress(view, "study-progress"), *hidden, button, *results
 
 
 @callback(Input({"study-action": ALL}, "n_clicks"), _STUDY, prevent_initial_call=True)
@@ -232,18 +234,11 @@ def show_worst(_: int, method: str, scenario: str, study_id: str) -> int:
 @callback(
     Output("study-download", "data"),
     Input({"study-file": ALL}, "n_clicks"),
-    Input("replicate-truth", "n_clicks"),
-    *(State(choice, "value") for choice in _CHOICES),
     _STUDY,
     prevent_initial_call=True,
 )
-def download(
-    _: list[int], __: int, method: str, scenario: str, number: Any, study_id: str
-) -> dict[str, Any]:
-    if (button := clicked()) == "replicate-truth":
-        truth = Replicates(current_lab().access).truth(study_id, *_chosen(method, scenario, number))
-        return dcc.send_string(truth, TRUTH_FILE)
-    report, name = _study(study_id).report, button["study-file"]
+def download(_: list[int], study_id: str) -> dict[str, Any]:
+    name, report = clicked()["study-file"], _study(study_id).report
     if not report.tallies:
         raise UserError("No replicate has been fitted yet.")
     return dcc.send_string(report.files()[name], name)

@@ -9,7 +9,7 @@ from core.simulation.picture import Picture
 from core.simulation.report import Report
 from core.simulation.scenario import Scenario
 from core.status import JobState
-from core.views import ExperimentInfo
+from core.views import ExperimentInfo, RunView, Step
 
 
 @dataclass(frozen=True)
@@ -54,3 +54,16 @@ class Drawing:
     state: JobState | None  # None if it needed no job
     picture: Picture | None
     receipt: ReplicateReceipt | None = None
+
+
+class TruthScores(BaseModel):
+    measures: dict[str, float]
+
+
+@dataclass(frozen=True)
+class CheckedRun:
+    """A run on a saved replicate."""
+
+    analysis: ExperimentInfo
+    run: RunView
+    scores: Step[TruthScores]  # with the fit's state until that has finished

@@ -2,11 +2,12 @@
 
 from core.errors import NotFound, UserError
 from core.experiments.design import find_method
-from core.experiments.study_views import Drawing, ReplicateReceipt
+from core.experiments.study_views import CheckedRun, Drawing, ReplicateReceipt, TruthScores
 from core.jobs.queue import state_of
 from core.jobs.specs import simulation as specs
 from core.jobs.specs.imports import ReadAnnotation, ReadMatrix
 from core.lab.access import Access, step_of
+from core.lab.analyses import Analyses
 from core.lab.disk import Disk
 from core.lab.experiments import Experiments
 from core.lab.parts import matrix_job
@@ -18,6 +19,7 @@ from core.simulation.scenario import Scenario, simulate
 from core.simulation.study import Study
 from core.status import Status
 from core.store.tables import Dataset, DatasetPart, Experiment, Job
+from core.views import Step
 
 _CELLS_DRAWN_AT_ONCE = 500_000  # about 20 ms, which is less than starting a job
 _QUICK_SECONDS = 3
@@ -41,13 +43,14 @@ class Replicates:
         self, study_id: str, method: int, scenario: int, replicate: int, *, again: bool = False
     ) -> Drawing:
         """Fits the replicate once more from its seed. `again` retries if that went wrong."""
-        job = self._repeat(study_id, method, scenario, replicate, again)
+        row = self._experiments.readable(study_id, KIND)
+        seed = _seed(Study(**row.design["study"]), replicate)
+        batch, trial = _finished_batch(row, {"method": method, "scenario": scenario}, seed)
+        kind = specs.RepeatReplicate if _is_quick(trial) else specs.RepeatSlowReplicate
+        spec = kind(batch=batch.id, trial=trial, seed=seed)
+        job = self._queue.submit(row.owner_id, spec, again=again)
         step = step_of(job, ReplicateReceipt)
-        drawn = specs.RepeatReplicate(**job.spec).trial.scenario
-        return Drawing(drawn, step.state, self._picture(job), step.result)
-
-    def truth(self, study_id: str, method: int, scenario: int, replicate: int) -> str:
-        return self._truth(self._repeat(study_id, method, scenario, replicate, again=False))
+        return Drawing(trial.scenario, step.state, self._picture(job), step.result)
 
     def save(self, study_id: str, scenario: int, replicate: int) -> str:
         """A dataset of one's own, which outlives the study."""
@@ -80,34 +83,48 @@ class Replicates:
         datasets = self._access.all_readable(Dataset)
         return {dataset.id: dataset.name for dataset in datasets if self._source(dataset)}
 
-    def truth_of_dataset(self, dataset_id: str) -> str:
-        source = self._source(self._access.readable(Dataset, dataset_id))
-        if source is None:
+    def is_saved(self, dataset_id: str) -> bool:
+        return self._source(self._access.readable(Dataset, dataset_id)) is not None
+
+    def truth(self, dataset_id: str) -> str:
+        """In the layout of `biclusters.tsv`."""
+        job = self._written(self._access.readable(Dataset, dataset_id))
+        if job.status != Status.FINISHED:
+            raise UserError(job.message or "The replicate is still being drawn. Try again soon.")
+        return (self._access.store.files.of(job.id) / TRUTH_FILE).read_text()
+
+    def against_truth(self, dataset_id: str) -> list[CheckedRun]:
+        """Every run of the dataset's comparisons, newest analysis first."""
+        dataset = self._access.readable(Dataset, dataset_id)
+        written, checked = specs.WriteReplicate(**self._written(dataset).spec), []
+        for info in self._experiments.all(dataset_id):
+            for run in (
+                Analyses(self._access).get(info.id).runs if info.kind == "comparison" else ()
+            ):
+                step = Step[TruthScores](run.fit.state, None)
+                if run.fit.result:
+                    spec = specs.ScoreAgainstTruth(
+                        run=run.fit.state.id,
+                        preparation=run.preparation.state.id,
+                        scenario=written.scenario,
+                        seed=written.seed,
+                    )
+                    step = step_of(self._queue.submit(dataset.owner_id, spec), TruthScores)
+                checked.append(CheckedRun(info, run, step))
+        return checked
+
+    def _written(self, dataset: Dataset) -> Job:
+        if (source := self._source(dataset)) is None:
             raise NotFound("This dataset was not simulated, so its truth is not known.")
-        return self._truth(source)
+        return source
 
     def _source(self, dataset: Dataset) -> Job | None:
         job = self._access.input_of(matrix_job(dataset), "upload")
         return job if job.kind == specs.WriteReplicate.kind else None
 
-    def _repeat(
-        self, study_id: str, method: int, scenario: int, replicate: int, again: bool
-    ) -> Job:
-        row = self._experiments.readable(study_id, KIND)
-        seed = _seed(Study(**row.design["study"]), replicate)
-        job, trial = _finished_batch(row, {"method": method, "scenario": scenario}, seed)
-        kind = specs.RepeatReplicate if _is_quick(trial) else specs.RepeatSlowReplicate
-        spec = kind(batch=job.id, trial=trial, seed=seed)
-        return self._queue.submit(row.owner_id, spec, again=again)
-
     def _picture(self, job: Job) -> Picture | None:
         finished = job.status == Status.FINISHED
         return Picture.load(self._access.store.files.of(job.id)) if finished else None
-
-    def _truth(self, job: Job) -> str:
-        if job.status != Status.FINISHED:
-            raise UserError(job.message or "The replicate is still being drawn. Try again soon.")
-        return (self._access.store.files.of(job.id) / TRUTH_FILE).read_text()
 
 
 def _seed(study: Study, replicate: int) -> int:

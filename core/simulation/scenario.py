@@ -75,10 +75,8 @@ class Scenario(Params):
     pattern: Literal["constant", "shift", "scale", "plaid", "order-preserving"] = Field(
         "constant",
         title="Pattern",
-        description="Constant: one level. Shift: one profile plus an amount per gene. Scale: one "
-        "profile times a factor per gene, from 0.5 to 1.5. Plaid: gene and sample effects, in the "
-        "background too. Order-preserving: all genes rank the samples alike. Constant and plaid "
-        "biclusters add up where they overlap; the others keep their pattern there.",
+        description="Constant: one level. Shift, scale: one profile, plus or times a number per "
+        "gene. Plaid: gene and sample effects. Order-preserving: genes rank the samples alike.",
     )
     first_mean: float = Field(
         3.0,
@@ -119,7 +117,7 @@ class Scenario(Params):
     noise_kind: Literal["outliers", "gaussian", "heavy-tailed"] = Field(
         "outliers",
         title="Kind of noise",
-        description="Outliers replace some cells, as in the paper. Gaussian and heavy-tailed "
+        description="Outliers replace some cells. Gaussian and heavy-tailed "
         "noise (Student's t, 2 degrees of freedom) are added to every cell.",
     )
     noise_level: float = Field(
@@ -127,7 +125,7 @@ class Scenario(Params):
         ge=0,
         le=LARGEST_VALUE,
         title="Noise level",
-        description="For outliers, the share of cells replaced: 0.05 is 5%. For Gaussian noise "
+        description="For outliers, the share of cells replaced. For Gaussian noise "
         "its SD, and for heavy-tailed noise its scale.",
     )
     outlier_mean: float = Field(
@@ -148,7 +146,7 @@ class Scenario(Params):
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
         if self.noise_kind == "outliers" and self.noise_level > 1:
-            raise UserError("The share of outliers must lie between 0 and 1. For 5%, enter 0.05.")
+            raise UserError("The share of outliers cannot be above 1. Write 5% or 0.05.")
         blocks = _layout(self)
         if len(set(blocks)) < len(blocks):
             raise UserError("Two biclusters would be the same. Share fewer genes or samples.")

@@ -76,6 +76,11 @@ class Study(Params):
         return round(100 * level, 10) if self.common.noise_kind == "outliers" else level
 
     @property
+    def noise_typed(self) -> str:
+        unit = "%" if self.common.noise_kind == "outliers" else ""
+        return ", ".join(f"{self.noise_shown(level):.12g}{unit}" for level in self.noise_levels)
+
+    @property
     def layout_labels(self) -> list[str]:
         labels = [_overlap(layout) for layout in self.layouts]
         if len(set(labels)) == len(labels):
@@ -128,7 +133,7 @@ def build_study(
     if unknown := set(common).difference(COMMON_FIELDS):
         choices = ", ".join(COMMON_FIELDS)
         raise UserError(f"There is no setting “{min(unknown)}”. Choose from {choices}.")
-    typed_levels = noise.replace(",", " ").split()
+    typed_levels = re.sub(r"\s+%", "%", noise).replace(",", " ").split()
     for noun, count, most in (
         ("layouts", len(layouts), MOST_LAYOUTS),
         ("noise levels", len(typed_levels), MOST_NOISE_LEVELS),
@@ -136,15 +141,26 @@ def build_study(
         if not 1 <= count <= most:
             raise UserError(f"A study has from 1 to {most} {noun}, not {count:,}.")
     scenarios = [checked(Scenario, {**common, **layout}, "Scenario") for layout in layouts]
-    levels = {
-        checked(Scenario, {**dict(scenarios[0]), "noise_level": level}, "Noise").noise_level
-        for level in typed_levels
-    }
+    levels = {_read_level(text, scenarios[0]) for text in typed_levels}
     # Sizes that are not in use must not tell two layouts apart.
-    used = LAYOUT_FIELDS[: {0: 0, 1: 2}.get(scenarios[0].biclusters, 6)]
+    used = sizes_in_use(scenarios[0].biclusters)
     distinct = {tuple(getattr(one, name) for name in used): one for one in scenarios}
     parts = {"layouts": tuple(distinct.values()), "noise_levels": sorted(levels), **repeats}
     return checked(Study, parts, "Study")
+
+
+def sizes_in_use(biclusters: object) -> tuple[str, ...]:
+    return LAYOUT_FIELDS[: 0 if biclusters == 0 else 2 if biclusters == 1 else None]
+
+
+def _read_level(text: str, scenario: Scenario) -> float:
+    number = re.sub(r"^([\d.]+)%$", r"\1e-2", text)
+    return checked(Scenario, {**dict(scenario), "noise_level": number}, "Noise").noise_level
+
+
+def usual_noise(kind: str) -> str:
+    """A share of cells and an SD have no level in common that is worth a study."""
+    return "0%, 1%, 3%, 5%, 10%" if kind == "outliers" else "0, 0.5, 1, 2, 4"
 
 
 def changed_study(
@@ -162,10 +178,13 @@ def changed_study(
             raise UserError(f"Write “{change}” as name=value.")
         common[name.strip()] = value.strip()
     given = {name: value for name, value in repeats.items() if value is not None}
+    if noise is None:
+        same_kind = common["noise_kind"] == base.common.noise_kind
+        noise = written_study(base)["noise"] if same_kind else usual_noise(common["noise_kind"])
     return build_study(
         common,
         [_read_layout(text) for text in layouts or written_study(base)["layout"]],
-        written_study(base)["noise"] if noise is None else noise,
+        noise,
         {"replicates": base.replicates, "seed": base.seed, **given},
     )
 

@@ -63,6 +63,7 @@ def test_a_study_shows_curves_tables_and_a_replicate_that_can_be_saved(page):
     expect(page.get_by_role("heading", name="seed 10002")).to_be_visible()
 
     page.get_by_role("link", name="Simulation").click()
+    page.get_by_role("link", name="Score its runs against the truth").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the truth").click()
     assert download.value.path().read_text().count("\tgene\t") == 101 + 121

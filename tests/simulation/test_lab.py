@@ -14,11 +14,12 @@ from core.lab.replicates import Replicates
 from core.lab.studies import Studies
 from core.methods.catalogue import CATALOGUE
 from core.methods.running import run_method
+from core.preparation.recipe import Recipe
 from core.scores.recovery import consensus_score
 from core.simulation.scenario import Scenario, simulate
 from core.simulation.study import PAPER_STUDIES, changed_study
 from core.store.tables import Job
-from tests.support.lab import example, new_member, read, until
+from tests.support.lab import analyse, example, new_member, read, until
 from tests.support.server import biclab
 
 SMALL = changed_study(PAPER_STUDIES[1], layouts=["20x6,12x5,3x2"], noise="0.01", replicates=12)
@@ -90,12 +91,29 @@ def test_a_saved_replicate_is_the_same_matrix_and_outlives_its_study(lab):
     assert np.array_equal(held.expression.values, matrix)
     both = [at for at, group in enumerate(held.annotation.types) if group == "Bicluster 1 and 2"]
     assert both == np.intersect1d(first.samples, second.samples).tolist()
-    truth = rows_of(replicates.truth_of_dataset(dataset.id))
+    truth = rows_of(replicates.truth(dataset.id))
     genes = [row["name"] for row in truth if (row["bicluster"], row["member"]) == ("2", "gene")]
     assert genes == [held.expression.genes[at] for at in second.genes]
     with pytest.raises(NotFound, match="not simulated"):
-        replicates.truth_of_dataset(example(lab).id)
+        replicates.truth(example(lab).id)
     assert list(replicates.saved()) == [dataset.id]
+
+
+def test_runs_on_a_saved_replicate_are_scored_against_all_that_was_planted(lab):
+    replicates = Replicates(lab.access)
+    dataset = read(lab, replicates.save(studied(lab).id, 0, 3))
+    first, second = simulate(SMALL.scenario(0), SMALL.seed_of(3)).truth
+    lost = f"sample_{np.setdiff1d(first.samples, second.samples)[0] + 1}"
+    for recipe in (None, Recipe(scale="log", leave_out_samples=(lost,))):
+        analyse(lab, dataset, "robust-plaid", recipe=recipe)
+
+    cut, whole = until(
+        lambda: replicates.against_truth(dataset.id),
+        lambda runs: all(r.scores.result for r in runs),
+    )
+
+    assert whole.scores.result.measures["consensus_score"] == 1
+    assert cut.scores.result.measures["recovery"] == pytest.approx((5 / 6 + 1) / 2)
 
 
 def test_a_cancelled_study_can_be_run_again(lab):
@@ -137,9 +155,10 @@ def test_a_study_is_private_until_shared_and_then_only_to_read(lab, site):
     for look in (
         lambda: studies.get(view.id),
         lambda: replicates.show(view.id, 0, 0, 1),
-        lambda: replicates.truth(view.id, 0, 0, 1),
+        lambda: replicates.against_truth(saved),
+        lambda: replicates.is_saved(saved),
         lambda: replicates.save(view.id, 0, 1),
-        lambda: replicates.truth_of_dataset(saved),
+        lambda: replicates.truth(saved),
     ):
         with pytest.raises(NotFound, match="not shared"):
             look()

@@ -119,7 +119,7 @@ def test_no_biclusters_leaves_only_background(pattern):
         ({"biclusters": 3}, "need 60 samples, but the matrix has 50"),
         ({"shared_genes": 102}, "cannot share 102 genes: the smallest has 101"),
         ({"last_genes": 101, "shared_genes": 101, "shared_samples": 20}, "would be the same"),
-        ({"noise_level": 5}, "For 5%, enter 0.05"),
+        ({"noise_level": 5}, "Write 5% or 0.05"),
     ],
 )
 def test_an_impossible_scenario_is_refused_with_its_cause(changes, message):

@@ -43,7 +43,7 @@ def test_studies_with_neighbouring_seeds_share_no_replicate():
         ({"changes": ["genes"]}, "name=value"),
         ({"changes": ["genes=100"]}, "need 222 genes"),
         ({"layouts": ["10x10"]}, "such as 121x20,205x20,35x5"),
-        ({"noise": "5"}, "For 5%, enter 0.05"),
+        ({"noise": "5"}, "Write 5% or 0.05"),
         ({"noise": "much"}, "Noise level"),
         ({"noise": ""}, "from 1 to 12 noise levels, not 0"),
         ({"layouts": ["9x9,9x9,0x0"] * 7}, "from 1 to 6 layouts"),
@@ -53,3 +53,9 @@ def test_studies_with_neighbouring_seeds_share_no_replicate():
 def test_a_mistake_is_named(given, cause):
     with pytest.raises(UserError, match=cause):
         changed_study(FIRST_STUDY, **given)
+
+
+def test_noise_levels_may_be_percentages_and_follow_the_kind_of_noise():
+    assert changed_study(FIRST_STUDY, noise="7%, 0.5 %,0.2").noise_levels == (0.005, 0.07, 0.2)
+    assert changed_study(FIRST_STUDY, noise=FIRST_STUDY.noise_typed) == FIRST_STUDY
+    assert max(changed_study(FIRST_STUDY, ["noise_kind=gaussian"]).noise_levels) > 1

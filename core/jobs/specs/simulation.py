@@ -63,3 +63,16 @@ class WriteReplicate(Spec):
     scenario: Scenario
     seed: int
     filename: Literal["simulated.tsv", "groups.tsv"]
+
+
+class ScoreAgainstTruth(Spec):
+    """Of a run on a saved replicate."""
+
+    kind = "truth scores"
+    derived = True
+    input_fields = ("run", "preparation")
+
+    run: str
+    preparation: str
+    scenario: Scenario
+    seed: int

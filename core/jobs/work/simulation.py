@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from core.compiled import stopwatch
 from core.errors import UserError
-from core.experiments.study_views import Find, ReplicateReceipt
+from core.experiments.study_views import Find, ReplicateReceipt, TruthScores
 from core.jobs.specs import simulation as specs
 from core.jobs.work import Bench, work
 from core.methods.catalogue import CATALOGUE
@@ -18,6 +18,7 @@ from core.simulation.measures import measure
 from core.simulation.picture import picture
 from core.simulation.scenario import simulate
 from core.simulation.tally import Tally, tally
+from core.store.repeats import load_repeat
 
 
 def _method(trial: specs.Trial) -> tuple[Method, Params]:
@@ -49,7 +50,6 @@ def _repeat_replicate(spec: specs.RepeatReplicate, bench: Bench) -> ReplicateRec
     fit = run_method(method, simulated.matrix, params, seed=spec.seed, progress=bench.progress)
     truth, found = simulated.truth, fit.biclusters
     picture(simulated, found).save(bench.draft)
-    (bench.draft / export.TRUTH_FILE).write_text(export.truth_table(simulated))
     finds = [Find(genes=len(one.genes), samples=len(one.samples)) for one in found]
     for planted, (find, jaccard) in best_pairs(truth, found).items():
         finds[find].planted, finds[find].jaccard = planted, jaccard
@@ -70,3 +70,9 @@ def _write_replicate(spec: specs.WriteReplicate, bench: Bench) -> BaseModel:
         file.writelines(lines(simulated))
     (bench.draft / export.TRUTH_FILE).write_text(export.truth_table(simulated))
     return Receipt(notices=[])
+
+
+@work.register
+def _score_against_truth(spec: specs.ScoreAgainstTruth, bench: Bench) -> TruthScores:
+    found = load_repeat(bench.files, spec.run, spec.preparation).biclusters
+    return TruthScores(measures=measure(simulate(spec.scenario, spec.seed).truth, found))
