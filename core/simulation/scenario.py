@@ -100,7 +100,7 @@ class Scenario(Params):
         description="How much genes and samples differ within a pattern other than constant.",
     )
     bicluster_sd: float = Field(
-        0.1**0.5,
+        0.316228,
         ge=0,
         le=LARGEST_VALUE,
         title="Bicluster SD",
