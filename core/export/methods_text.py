@@ -40,7 +40,7 @@ def _listed(settings: Mapping[str, Any], chosen: Mapping[str, float]) -> str:
         return shown(value) + (f" ({chosen[name]:.4g})" if value is None and name in chosen else "")
 
     pairs = [(name, value) for name, value in settings.items() if value != ()]
-    return "; ".join(f"{name} = {written(name, value)}" for name, value in pairs)
+    return "; ".join(f"{name}={written(name, value)}" for name, value in pairs)
 
 
 def _data(analysis: AnalysisView) -> str:

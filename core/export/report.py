@@ -96,8 +96,10 @@ def _scores(analysis: AnalysisView, drawn: Mapping[str, Element]) -> Iterator[El
     yield from (element("p", warning) for warning in remarks.warnings(runs))
     for name, title in titles.items():
         yield _hint(f"{title}: {remarks.SCORE_MEANINGS[name]}")
-    if "sample_dif" in titles:
-        yield _hint("The paper is Oghabian et al. (2014).")
+    yield _hint("Mean gene overlap: The mean Dice overlap of two biclusters' genes.")
+    yield _hint(
+        f"The scores follow a paper by Oghabian et al. (2014). {remarks.selection_rule(rule)}"
+    )
     columns = {**titles, "gene_overlap": "Mean gene overlap"}
     rows = [
         [run.label, f"{one.found:,}", f"{len(one.kept):,}", *(_share(one, n) for n in columns)]
@@ -137,8 +139,8 @@ def _matches(label: str, scores: Evaluation, rule: Scoring) -> list[Element]:
             continue
         one = kept[scores.rows[row]]
         cells = _cells(one, rule)
-        if scores.sample_clusters:  # every gene cluster goes with these samples alike
-            cells[1:] = f"any × {one.samples:,}", "–"
+        if scores.sample_clusters:
+            cells[1:] = f"– × {one.samples:,}", "none: every gene cluster has these samples"
         rows.append([name, f"{scores.dice[row][column]:.2f}", *cells])
     header = ["Sample type", "Dice", *_BICLUSTER]
     return [figures.matching(label, scores), table(header, rows, "biclusters")]

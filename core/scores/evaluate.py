@@ -10,9 +10,11 @@ from core.genesets.mapping import map_genes
 from core.model import Bicluster, Found, Indices
 from core.scores.background import Background
 from core.scores.ease import ease_table
-from core.scores.gene_scores import gene_overlap, go_sig, tiger_sig, undefined
+from core.scores.gene_scores import TigerSig, gene_overlap, go_sig, tiger_sig, undefined
 from core.scores.sample_dif import best_types, match_types
 from core.scores.scoring import Evaluation, Score, Scored, Scoring
+
+_NO_TYPES = "There are no sample types. Add an annotation."
 
 
 def evaluate(
@@ -56,6 +58,8 @@ def evaluate(
 
     terms = go_sig(gene_lists, genes, symbols, go, scoring)
     marked = tiger_sig(gene_lists, genes, symbols, markers, marker_sets, scoring.cutoff)
+    if not (marker_sets or result.types):
+        marked = TigerSig.unavailable(_NO_TYPES)
     result.go_sig, result.tiger_sig = terms.score, marked.score
     result.marker_overlap = marked.overlap
     result.gene_overlap = gene_overlap(gene_lists, len(genes))
@@ -109,7 +113,7 @@ def _score_samples(
         result.sample_dif = result.sample_dif_all_types = undefined(
             f"SampleDif needs two sample types or more, and {names[0]} is the only one."
             if names
-            else "SampleDif needs sample types. Add an annotation."
+            else _NO_TYPES
         )
         return
     rows = [scored.bicluster for scored in result.kept]

@@ -37,6 +37,10 @@ class TigerSig:
     notes: list[str]
     p: list[float] = field(default_factory=list)
 
+    @classmethod
+    def unavailable(cls, reason: str) -> "TigerSig":
+        return cls(undefined(reason), undefined(reason), [])
+
 
 def undefined(reason: str) -> Score:
     return Score(value=None, reason=reason)
@@ -85,9 +89,7 @@ def tiger_sig(
     marker_sets: Sequence[str],
     cutoff: float,
 ) -> TigerSig:
-    def unavailable(reason: str) -> TigerSig:
-        return TigerSig(undefined(reason), undefined(reason), [])
-
+    unavailable = TigerSig.unavailable
     chosen = list(dict.fromkeys(marker_sets))
     if not chosen:
         return unavailable("No marker set is matched to the sample types. Choose the sets to use.")

@@ -33,9 +33,10 @@ def shared_counts(first: Sequence[Indices], second: Sequence[Indices]) -> NDArra
             row[:] = np.packbits(present).view(np.uint64)
         return bits
 
-    shared, others = np.empty((len(first), len(second))), packed(second)
+    shared, others = np.empty((len(first), len(second))), packed(second).T.copy()
     for counts, row in zip(shared, packed(first), strict=True):
-        counts[:] = np.bitwise_count(others & row).sum(axis=1, dtype=np.uint32)
+        words = np.flatnonzero(row)
+        counts[:] = np.bitwise_count(others[words] & row[words, None]).sum(axis=0, dtype=np.uint32)
     return shared
 
 

@@ -149,8 +149,18 @@ def test_an_example_is_repeated_without_its_files_and_its_terms_agree_with_go_si
     assert enriched
     assert [best[one.bicluster] for one in enriched] == [(o.go_term, o.go_p) for o in enriched]
     text = " ".join(Report(tmp_path / "report.html").texts)
-    for fact in ("top_genes = 400", "seed 1", "release 2022-07-01", "numpy"):
+    for fact in ("top_genes=400", "seed 1", "release 2022-07-01", "numpy"):
         assert fact in text
+
+
+def test_a_report_without_sample_types_lists_biclusters_and_describes_no_sample_dif(lab, tmp_path):
+    dataset = read(lab, lab.datasets.create(upload(lab, scenes.matrix_text())))
+
+    unpack(lab, analyse(lab, dataset, "isa").id, tmp_path)
+
+    text = " ".join(Report(tmp_path / "report.html").texts)
+    assert "first biclusters" in text
+    assert "SampleDif matches" not in text
 
 
 def test_an_annotation_added_later_is_kept_from_a_baseline_that_ran_without(lab, tmp_path):

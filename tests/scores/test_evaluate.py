@@ -87,6 +87,12 @@ def test_without_two_types_only_sample_dif_is_undefined(types):
     assert result.go_sig.value == 1
 
 
+def test_without_an_annotation_tiger_sig_asks_for_one():
+    result = scored(with_genes(range(20)), types=None, marker_sets=[])
+
+    assert "Add an annotation" in result.tiger_sig.reason
+
+
 @pytest.mark.parametrize("found", [[], with_genes(range(3))])
 def test_with_nothing_kept_all_types_is_zero_and_the_rest_say_why(found):
     result = scored(found)
