@@ -36,7 +36,8 @@ def read_h5ad(
         if len(options) > 1:
             receipt.note(f"The file holds several matrices; {quoted(layer)} was read.")
         matrix, genes_table = file[layer], file["raw/var" if layer == "raw/X" else "var"]
-        sample_count, gene_count = map(int, _shape(matrix))
+        shape = matrix.shape if isinstance(matrix, h5py.Dataset) else matrix.attrs["shape"]
+        sample_count, gene_count = map(int, shape)
         check_shape(gene_count, sample_count, limits)
         samples, genes = _index(file["obs"]), _index(genes_table)
         if (len(samples), len(genes)) != (sample_count, gene_count):
@@ -108,12 +109,6 @@ def _check_self_contained(file: h5py.File, limits: Limits) -> None:
             )
 
 
-def _shape(matrix: Any) -> Any:
-    if isinstance(matrix, h5py.Dataset):
-        return matrix.shape
-    return matrix.attrs["shape" if "shape" in matrix.attrs else "h5sparse_shape"]
-
-
 def _blocks(
     matrix: Any, samples: int, genes: int
 ) -> Iterator[tuple[tuple[slice, slice], NDArray[np.float64]]]:
@@ -126,8 +121,7 @@ def _blocks(
             part = (slice(start, start + step), slice(None))
             yield part, matrix.astype(np.float64)[part]
         return
-    encoding = _text(matrix.attrs.get("encoding-type", matrix.attrs.get("h5sparse_format")))
-    is_by_sample = {"csr": True, "csc": False}[encoding[:3]]
+    is_by_sample = {"csr_matrix": True, "csc_matrix": False}[_text(matrix.attrs["encoding-type"])]
     lines, width = (samples, genes) if is_by_sample else (genes, samples)
     starts = matrix["indptr"][: lines + 2].astype(np.int64)
     stored = np.diff(starts)
@@ -147,29 +141,23 @@ def _blocks(
 
 
 def _column_names(table: Any) -> list[str]:
-    if isinstance(table, h5py.Dataset):  # before AnnData 0.7, a table was one array of records
-        return list(table.dtype.names[1:])
     return [_text(name) for name in np.atleast_1d(table.attrs.get("column-order", ()))]
 
 
 def _index(table: Any) -> list[str]:
-    is_records = isinstance(table, h5py.Dataset)
-    return _column(table, table.dtype.names[0] if is_records else _text(table.attrs["_index"]))
+    return _column(table, _text(table.attrs["_index"]))
 
 
 def _column(table: Any, name: str) -> list[str]:
-    if isinstance(table, h5py.Dataset):
-        cells, categories = _array(table)[name], table.file.get(f"uns/{name}_categories")
-    elif isinstance(column := table[name], h5py.Dataset):
-        cells, categories = _array(column), table.get(f"__categories/{name}")
-    elif "codes" in column:
+    column = table[name]
+    if f"__categories/{name}" in table:  # AnnData 0.7
+        return _decoded(_array(column), _column(table["__categories"], name))
+    if isinstance(column, h5py.Dataset):
+        return [_text(cell) for cell in _array(column)]
+    if "codes" in column:
         return _decoded(_array(column["codes"]), _column(column, "categories"))
-    else:
-        pairs = zip(_array(column["values"]), _array(column["mask"]), strict=True)
-        return ["" if is_masked else _text(cell) for cell, is_masked in pairs]
-    if categories is None:
-        return [_text(cell) for cell in cells]
-    return _decoded(cells, [_text(category) for category in _array(categories)])
+    pairs = zip(_array(column["values"]), _array(column["mask"]), strict=True)
+    return ["" if is_masked else _text(cell) for cell, is_masked in pairs]
 
 
 def _decoded(codes: Any, categories: list[str]) -> list[str]:

@@ -102,7 +102,7 @@ def _find_separator(lines: Iterator[Row]) -> str:
         return "\t"
     import clevercsv  # takes longer to load than a small file to read
 
-    sample = "\n".join(line[:200_000] for line in first[: max(3, 50_000 // len(first[-1]))])
+    sample = "\n".join(line[:200_000] for line in first[-max(3, 50_000 // len(first[-1])) :])
     sample = re.sub(r"[\w.-]{40,}", "x", sample)  # its search for URLs takes minutes on long words
     dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
     return (dialect and dialect.delimiter) or "\t"

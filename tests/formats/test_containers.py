@@ -108,6 +108,15 @@ def test_h5ad_is_read_in_each_layout(save, monkeypatch, layout):
     assert read_annotation(path, SAMPLES[::-1]).annotation.types == [None, *TYPES[2::-1]]
 
 
+def test_categories_are_read_as_anndata_0_7_wrote_them(save):
+    def rewrite(file):
+        file.move("obs/tissue/categories", "obs/__categories/tissue")
+        del file["obs/tissue"]
+        file["obs/tissue"] = [0, 1, 0, 1]
+
+    assert read_annotation(save(h5ad(change=rewrite)), SAMPLES).annotation.types == TYPES
+
+
 def test_another_h5ad_layer_can_be_chosen(save):
     path = save(h5ad(change=lambda file: file.create_dataset("layers/logs", data=VALUES.T)))
 

@@ -148,6 +148,15 @@ def test_a_code_far_below_all_values_is_missing_unless_the_user_objects(save):
     assert read_matrix(save([*with_cell(-99), ["FGA", -80, 1, 2, 3]])).missing_cells == 0
 
 
+def test_titles_do_not_hide_the_separator_of_a_wide_table(save):
+    samples, values = [f"s{at}" for at in range(4000)], np.resize(VALUES, (6, 4000))
+    titles = [["Table S1"], ["Made in May"], ["Values are log2"]]
+
+    matrix = read_matrix(save(text([*titles, *rows(values, samples=samples)], ",")))
+
+    assert_holds(matrix, values, samples=samples)
+
+
 def test_spaces_separate_a_table_whose_ids_hold_bars(save):
     genes = [f"{gene}|{at}" for at, gene in enumerate(GENES)]
 
