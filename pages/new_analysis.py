@@ -123,13 +123,13 @@ def _recipe(source: Source) -> Recipe:
 
 
 def _input(source: Source) -> Component:
-    datasets, dataset_id = current_lab().datasets, source["dataset"]
-    parts = datasets.get(dataset_id).parts
+    lab, dataset_id = current_lab(), source["dataset"]
+    parts = lab.datasets.get(dataset_id).parts
     if reading := [part.attempt for part in parts if part.attempt.active]:
         return html.Div(
             [waiting("input", reading[0], "Reading the files"), watcher("input", reading)]
         )
-    step = datasets.remaining(dataset_id, _recipe(source))
+    step = lab.preparations.remaining(dataset_id, _recipe(source))
     change = dcc.Link("Change the preparation", href=links.dataset(dataset_id))
     if step.result is None:
         state = hint("Counting genes…") if step.state.active else problem(step.state.message)
@@ -178,7 +178,7 @@ def summarise(
     if ctx.triggered_id not in (None, "input-changed"):
         remember_in_address(address())
     settings = current_site().settings
-    shape = current_lab().datasets.prepared_shape(source["dataset"], _recipe(source))
+    shape = current_lab().preparations.shape(source["dataset"], _recipe(source))
     notes, times, refusals = [], [], []
     for key in (output["id"]["forecast"] for output in ctx.outputs_list[0]):
         changed = changes.get(key, {})

@@ -51,8 +51,8 @@ def _idle_settings(dataset: DatasetView, held: DatasetContents) -> set[str]:
 
 def _remaining(dataset_id: str) -> Component:
     try:
-        datasets = current_lab().datasets
-        step = datasets.remaining(dataset_id, datasets.get(dataset_id).recipe)
+        lab = current_lab()
+        step = lab.preparations.remaining(dataset_id, lab.datasets.get(dataset_id).recipe)
     except UserError as error:
         return problem(str(error))
     if step.state.active:
@@ -87,5 +87,5 @@ def save_recipe(_: list[Any], dataset_id: str) -> Component:
         recipe = checked(Recipe, values, "Not saved")
     except UserError as error:
         return problem(str(error))
-    current_lab().datasets.save_recipe(dataset_id, recipe)
+    current_lab().preparations.save_recipe(dataset_id, recipe)
     return _remaining(dataset_id)

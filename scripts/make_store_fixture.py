@@ -124,7 +124,7 @@ def read_everything(site: Site, lab: Lab) -> dict[str, Any]:
 
 
 def _dataset(lab: Lab, dataset_id: str) -> dict[str, Any]:
-    lab.datasets.remaining(dataset_id, Recipe())
+    lab.preparations.remaining(dataset_id, Recipe())
     lab.datasets.recognised_genes(dataset_id)
     held = lab.datasets.contents(dataset_id)
     return {

@@ -15,9 +15,9 @@ from core.formats.biclusters import UNNAMED
 from core.jobs.specs.comparison import CompareRuns, MergeRuns
 from core.jobs.specs.runs import FitMethod, ReadBiclusters
 from core.lab.access import Access, step_of
-from core.lab.datasets import Datasets
 from core.lab.experiments import Experiments, fit_spec
 from core.lab.names import checked_name
+from core.lab.preparations import Preparations
 from core.lab.scoring import resolve
 from core.lab.uploads import Uploads
 from core.methods.method import Preset
@@ -39,7 +39,7 @@ class Analyses:
         self._access = access
         self._queue = access.queue
         self._uploads = Uploads(access)
-        self._datasets = Datasets(access)
+        self._preparations = Preparations(access)
         self._experiments = Experiments(access)
 
     def launch(
@@ -55,7 +55,7 @@ class Analyses:
     ) -> str:
         """Queues every run and its scores. Without a recipe the matrix is taken as it is."""
         yardstick = yardstick or Yardstick()
-        dataset, prepare = self._datasets.to_prepare(dataset_id, recipe)
+        dataset, prepare = self._preparations.first_job(dataset_id, recipe)
         types = resolve(self._access, dataset, prepare, yardstick).marker_sets
         planned = plan(settings, preset, len(types))
         name = checked_name(name or _default_name([run.label for run in planned]))
@@ -73,7 +73,7 @@ class Analyses:
     ) -> str:
         """An analysis of the biclusters in a file."""
         filename = self._uploads.filename(upload)
-        dataset, prepare = self._datasets.to_prepare(dataset_id, recipe)
+        dataset, prepare = self._preparations.first_job(dataset_id, recipe)
         preparation = self._queue.submit(self._access.user_id, prepare, again=True)
         run = self._first_run_in(upload, preparation)
         run.position = 0

@@ -1,8 +1,7 @@
-"""Datasets: a matrix, its annotation, and the recipe for its next analysis."""
+"""Datasets: a matrix with its annotation and probe table."""
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -13,14 +12,19 @@ from core.errors import NotFound, UserError
 from core.jobs.queue import state_of
 from core.jobs.specs import Spec
 from core.jobs.specs.imports import ReadAnnotation, ReadGeneMap, ReadMatrix, RecogniseGenes
-from core.jobs.specs.runs import CountRemaining, Prepare
 from core.lab.access import Access, step_of
-from core.lab.disk import Disk
 from core.lab.names import checked_name, unused_name
-from core.lab.parts import Readings, annotation_id, gene_map_id, matrix_job, readings
+from core.lab.parts import (
+    Readings,
+    annotation_id,
+    finished_matrix,
+    gene_map_id,
+    matrix_job,
+    readings,
+)
 from core.lab.uploads import Uploads
 from core.preparation.recipe import Recipe
-from core.receipts import GeneIdsReceipt, MatrixReceipt, PreparationReceipt, Receipt
+from core.receipts import GeneIdsReceipt, MatrixReceipt, Receipt
 from core.store import contents
 from core.store.cleanup import collect_garbage
 from core.store.tables import Dataset, DatasetPart, Experiment, ExperimentRun, Job
@@ -87,20 +91,13 @@ class Datasets:
 
     def contents(self, dataset_id: str) -> DatasetContents:
         dataset = self._access.readable(Dataset, dataset_id)
-        matrix = self.finished_matrix(dataset)
+        matrix = finished_matrix(dataset)
         annotation, files = annotation_id(dataset, matrix.id), self._access.store.files
         return DatasetContents(
             contents.load_expression(files.of(matrix.id)),
             contents.load_annotation(files.of(annotation)) if annotation else None,
             contents.load_overview(files.of(matrix.id)),
         )
-
-    @staticmethod
-    def finished_matrix(dataset: Dataset) -> Job:
-        matrix = readings(dataset, ReadMatrix).current
-        if matrix is None:
-            raise UserError(matrix_job(dataset).message or "The matrix is still being read.")
-        return matrix
 
     def annotate(self, dataset_id: str, upload: str, answers: Answers | None = None) -> None:
         """Adds or replaces the annotation. The dataset's analyses are rescored, not refitted."""
@@ -142,41 +139,11 @@ class Datasets:
                 self._attach(dataset, kind(**{**job.spec, "matrix": matrix.id}))
         return True
 
-    def save_recipe(self, dataset_id: str, recipe: Recipe) -> None:
-        self._access.change(Dataset, dataset_id, recipe=recipe.model_dump(mode="json"))
-
-    def remaining(self, dataset_id: str, recipe: Recipe) -> Step[PreparationReceipt]:
-        """What the recipe would leave."""
-        dataset = self._access.readable(Dataset, dataset_id)
-        recipe = self.without_labels(dataset_id, recipe)
-        spec = CountRemaining(matrix=self.finished_matrix(dataset).id, recipe=recipe)
-        return step_of(self._access.queue.submit(self._access.user_id, spec), PreparationReceipt)
-
-    def prepared_shape(self, dataset_id: str, recipe: Recipe) -> tuple[int, int] | None:
-        """The best figure at hand, for forecasts."""
-        size: MatrixReceipt | PreparationReceipt | None = self.get(dataset_id).matrix.receipt
-        with suppress(UserError):
-            size = self.remaining(dataset_id, recipe).result or size
-        return (size.genes, size.samples) if size else None
-
     def recognised_genes(self, dataset_id: str) -> Step[GeneIdsReceipt]:
         dataset = self._access.readable(Dataset, dataset_id)
-        matrix_id = self.finished_matrix(dataset).id
+        matrix_id = finished_matrix(dataset).id
         spec = RecogniseGenes(matrix=matrix_id, gene_map=gene_map_id(dataset, matrix_id))
         return step_of(self._access.queue.submit(dataset.owner_id, spec), GeneIdsReceipt)
-
-    def without_labels(self, dataset_id: str, recipe: Recipe) -> Recipe:
-        """Names the samples of left-out types, so that a later annotation changes no run."""
-        if not recipe.leave_out_types:
-            return recipe
-        held = self.contents(dataset_id)
-        types = held.annotation.types if held.annotation else []
-        if unknown := set(recipe.leave_out_types).difference(types):
-            raise UserError(f"The annotation has no sample type “{min(unknown)}” to leave out.")
-        labelled = zip(held.expression.samples, types, strict=True)
-        samples = {sample for sample, label in labelled if label in recipe.leave_out_types}
-        left_out = tuple(sorted(samples.union(recipe.leave_out_samples)))
-        return recipe.model_copy(update={"leave_out_samples": left_out, "leave_out_types": ()})
 
     def rename(self, dataset_id: str, name: str) -> None:
         self._access.change(Dataset, dataset_id, name=checked_name(name))
@@ -190,7 +157,7 @@ class Datasets:
         Both point at the same files, which last as long as either does.
         """
         source = self._access.readable(Dataset, dataset_id)
-        self.finished_matrix(source)
+        finished_matrix(source)
         in_use = {part.job_id for part in self.get(dataset_id).parts}
         dataset = Dataset(
             owner_id=self._access.user_id,
@@ -202,15 +169,6 @@ class Datasets:
         with self._access.store.session() as session:
             session.add(dataset)
         return dataset.id
-
-    def to_prepare(self, dataset_id: str, recipe: Recipe | None) -> tuple[Dataset, Prepare]:
-        """The first job of any experiment. Without a recipe the matrix is taken as it is."""
-        if self.get(dataset_id).reading:
-            raise UserError("The dataset's files are still being read. Try again in a moment.")
-        dataset = self._access.own(Dataset, dataset_id)
-        Disk(self._access).room()
-        recipe = self.without_labels(dataset_id, recipe) if recipe else None
-        return dataset, Prepare(matrix=self.finished_matrix(dataset).id, recipe=recipe)
 
     def delete(self, dataset_id: str) -> None:
         """Deletes its analyses and its files too."""

@@ -8,6 +8,7 @@ from core.lab.datasets import Datasets
 from core.lab.disk import Disk
 from core.lab.experiments import Experiments
 from core.lab.gene_sets import Collections
+from core.lab.preparations import Preparations
 from core.lab.progress import Progress
 from core.lab.uploads import Uploads
 from core.settings import Settings
@@ -21,6 +22,7 @@ class Lab:
         self.access = access
         self.uploads = Uploads(access)
         self.datasets = Datasets(access)
+        self.preparations = Preparations(access)
         self.collections = Collections(access)
         self.experiments = Experiments(access)
         self.analyses = Analyses(access)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.errors import UserError
 from core.jobs.specs import Spec
 from core.jobs.specs.imports import ReadAnnotation, ReadGeneMap, ReadMatrix
 from core.status import Status
@@ -35,6 +36,13 @@ def matrix_job(dataset: Dataset) -> Job:
     """The reading in use or, until there is one, the newest attempt."""
     matrices = readings(dataset, ReadMatrix)
     return matrices.current or matrices.jobs[-1]
+
+
+def finished_matrix(dataset: Dataset) -> Job:
+    matrix = matrix_job(dataset)
+    if matrix.status != Status.FINISHED:
+        raise UserError(matrix.message or "The matrix is still being read.")
+    return matrix
 
 
 def annotation_id(dataset: Dataset, matrix_id: str) -> str | None:

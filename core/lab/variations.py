@@ -12,8 +12,8 @@ from core.jobs.queue import new_job
 from core.jobs.specs import Spec
 from core.jobs.specs.runs import Prepare
 from core.lab.access import Access
-from core.lab.datasets import Datasets
 from core.lab.experiments import Experiments, fit_spec, run_at
+from core.lab.preparations import Preparations
 from core.receipts import MatrixReceipt
 from core.status import Status
 from core.store.tables import Dataset, Job
@@ -62,7 +62,7 @@ class Variations:
         return Forecast(len(setups), len(setups) - len(due), seconds)
 
     def submit(self, start: Start, setups: Sequence[Setup]) -> tuple[Dataset, list[Job]]:
-        dataset, _ = Datasets(self._access).to_prepare(str(start.experiment.dataset_id), None)
+        dataset, _ = Preparations(self._access).first_job(str(start.experiment.dataset_id), None)
         queue, owner = self._access.queue, self._access.user_id
         prepares = self._prepares(start, setups)
         jobs = queue.submit_all(owner, prepares, again=True)

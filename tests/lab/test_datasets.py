@@ -55,7 +55,7 @@ def test_counts_what_a_recipe_leaves(lab):
     dataset = small_dataset(lab)
     recipe = Recipe(top_genes=25, leave_out_types=("lung",), leave_out_samples=("s0",))
 
-    left = until(lambda: lab.datasets.remaining(dataset.id, recipe).result)
+    left = until(lambda: lab.preparations.remaining(dataset.id, recipe).result)
 
     assert (left.genes, left.samples) == (25, 23)
 
