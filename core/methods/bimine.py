@@ -8,7 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from core.methods.kernels.average_spearman import TOLERANCE, Floats, Mask, join_siblings
+from core.methods.kernels.average_spearman import TOLERANCE, Floats, join_siblings
+from core.methods.kernels.bitsets import Mask
 from core.methods.kernels.screening import (
     drop_chance_field,
     max_overlap_field,

@@ -6,7 +6,8 @@ import pytest
 
 from core.methods import qubic
 from core.methods.kernels import gene_graph
-from core.methods.qubic import QUBIC, discretise
+from core.methods.kernels.quantile_symbols import discretise
+from core.methods.qubic import QUBIC
 from core.methods.running import run_method
 from core.model import Bicluster
 from core.scores.recovery import recovery

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from core.methods.kernels.bitsets import pack, unpack
+from core.methods.kernels.motif_draws import agree_with, best_draw
 from core.methods.running import run_method
-from core.methods.xmotif import XMOTIF, _agree_with, _best_draw, discretise
+from core.methods.xmotif import XMOTIF, discretise
 from core.model import Bicluster
 from core.scores.recovery import recovery
 from tests.methods.planted import shuffled
@@ -40,8 +41,8 @@ def test_the_best_draw_equals_a_plain_version(seed, count_cells, min_samples):
     by_state = np.stack([pack(states == state) for state in range(3)], axis=1)
     agreeing, genes = np.empty((30, 3), dtype=np.uint64), np.zeros(3, dtype=np.uint64)
 
-    _agree_with(by_state, seed, pack(unused), agreeing)
-    score = _best_draw(agreeing, seed, draws, min_samples, count_cells, 0, genes)
+    agree_with(by_state, seed, pack(unused), agreeing)
+    score = best_draw(agreeing, seed, draws, min_samples, count_cells, 0, genes)
 
     plain = (states == states[seed]) & unused
     best_score, best_genes = plain_best_draw(plain, seed, draws, min_samples, count_cells)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.compiled import summing_kernel
+from core.methods.kernels.bitsets import Mask
 from core.model import Indices, Matrix
 
-Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 TOLERANCE = 1e-9  # lets a threshold of 1 be met despite rounding

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.compiled import kernel, summing_kernel
+from core.methods.kernels.bitsets import Mask
 from core.model import Matrix
 
 UNIT = 4096
 Similarities = NDArray[np.int16]
-Mask = NDArray[np.bool_]
 Sums = NDArray[np.int64]
 
 _DELETED = 1 << 60
