@@ -48,6 +48,10 @@ class Contest:
 
 PLAID_IN_R, ISA_IN_R = in_r("plaid"), in_r("isa")
 
+_BIMAX = (
+    "bimax:threshold=1,min_genes=10,min_samples=10,max_biclusters=40,max_overlap=1,"
+    "drop_chance=false"
+)
 _CC = "cc:delta=0.3,drop_chance=false,after_each="
 _FABIA = "fabia:cycles=500,start=random,scaling=root-iqr,gene_threshold=2,alpha=0.01,factors="
 _OPSM = "opsm:partial_models=10,significance=1,ties_rise=true"
@@ -79,13 +83,9 @@ CONTESTS = (
         5,
     ),
     Contest("Spectral", "spectral:vectors=3,take_logarithms=true", in_r("spectral"), 5),
-    Contest(
-        "Bimax",
-        "bimax:threshold=1,min_genes=10,min_samples=10,max_biclusters=40,max_overlap=1,"
-        "drop_chance=false",
-        in_r("bimax"),
-        None,  # biclust stops at the first 40 blocks; BicLab looks for the largest
-    ),
+    # biclust stops at the first 40 blocks. A step gives at most one, and only from 10 samples up.
+    Contest("Bimax, first blocks", _BIMAX + ",max_steps=100", in_r("bimax"), 2),
+    Contest("Bimax, largest blocks", _BIMAX, in_r("bimax"), None),
     Contest(
         "FABIA, 10 factors",
         _FABIA + "10",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from core.methods.kernels.bitsets import Mask, pack, unpack
+from core.methods.kernels.bitsets import Mask, unpack
 from core.methods.kernels.closed_sets import largest_blocks
 from core.methods.kernels.screening import (
     CHANCE_DEPARTURE,
@@ -81,7 +81,7 @@ def fit(matrix: Matrix, params: BimaxParams, rng: Generator, progress: Progress)
     min_samples = params.min_samples or min(max(ceil(samples / 4), 2), 10)
     ones = binarise(matrix, params)
     blocks, complete = largest_blocks(
-        pack(np.ascontiguousarray(ones.T)),
+        ones,
         (params.min_genes, min_samples),
         params.max_biclusters,
         params.max_overlap,
@@ -111,7 +111,9 @@ def fit(matrix: Matrix, params: BimaxParams, rng: Generator, progress: Progress)
 
 def cost(genes: int, samples: int, params: BimaxParams) -> Cost:
     cells = genes * samples * (2 if params.direction == "both" else 1)
-    return Cost(1e-8 * cells + params.max_steps * (5e-7 + 6e-13 * cells), 10 + 1e-5 * cells)
+    # When near copies are kept, the search stays among tall blocks, whose steps cost more.
+    step = (5e-7 + 3e-13 * cells) * (7 if params.max_overlap == 1 else 1)
+    return Cost(1e-8 * cells + params.max_steps * step, 10 + 1e-5 * cells)
 
 
 BIMAX = Method(

@@ -71,6 +71,15 @@ def test_a_search_cut_short_says_so_and_gives_distinct_maximal_blocks(seed):
     assert (shared / [area(b) for b in found]).max() <= params.max_overlap
 
 
+def test_steps_that_lose_many_genes_count_as_exactly_as_those_that_lose_few():
+    matrix = noise((3000, 8), 0)
+    params = BIMAX.preset("paper", threshold=0, max_biclusters=300)
+
+    found = run_method(BIMAX, matrix, params, seed=1).biclusters
+
+    assert set(found) == brute_force(binarise(matrix, params), 2, 2)
+
+
 def test_a_small_budget_is_spread_over_different_blocks():
     case = planted("bimax", 0)
     case.params = {"max_steps": 500}

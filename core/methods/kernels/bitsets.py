@@ -33,6 +33,11 @@ def popcount(word: np.uint64) -> np.int64:
 
 
 @kernel
+def lowest_bit(word: np.uint64) -> np.int64:
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@kernel
 def count_common(first: Bits, second: Bits) -> np.int64:
     total = np.int64(0)
     for word in range(len(first)):

@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.compiled import kernel
-from core.methods.kernels.bitsets import Bits, count_common, intersect, pack, unpack
+from core.methods.kernels.bitsets import (
+    Bits,
+    Mask,
+    count_common,
+    intersect,
+    lowest_bit,
+    pack,
+    unpack,
+)
 from core.model import Progress
 
 Counts = NDArray[np.int64]
@@ -35,6 +43,7 @@ class _Path(NamedTuple):
     support: NDArray[np.int32]  # how many of the block's genes each option would keep
     next_option: Counts  # those before it are barred
     option_count: Counts
+    losses: Bits  # scratch
 
 
 @kernel
@@ -69,7 +78,24 @@ def _offer(kept: _Kept, genes: Bits, samples: Bits, area: int) -> bool:
 
 
 @kernel
-def _descend(columns: Bits, path: _Path, depth: int, min_genes: int) -> int:
+def _tally_lost(rows: Bits, before: Bits, after: Bits, losses: Bits) -> None:
+    """Sums the rows of the genes that are in `before` but not in `after`, at most 255 of them.
+
+    A sample has a byte in `rows` and in `losses`, so one addition serves eight.
+    """
+    for eight in range(len(losses)):
+        losses[eight] = 0
+    for word in range(len(before)):
+        lost = before[word] & ~after[word]
+        while lost:
+            gene = np.uint64(64 * word + lowest_bit(lost))
+            lost &= lost - np.uint64(1)
+            for eight in range(len(losses)):
+                losses[eight] += rows[gene, eight]
+
+
+@kernel
+def _descend(rows: Bits, columns: Bits, path: _Path, depth: int, min_genes: int) -> int:
     """Takes the next option and all that then come free. Returns the genes left, or 0 if barred."""
     taken, below = path.next_option[depth], depth + 1
     path.next_option[depth] += 1
@@ -78,10 +104,18 @@ def _descend(columns: Bits, path: _Path, depth: int, min_genes: int) -> int:
     intersect(path.genes[depth], columns[path.options[depth, taken]], genes)
     intersect(path.samples[depth], path.samples[depth], samples)
     height = path.support[depth, taken]
+    # Deep in the search a step loses few genes, and subtracting those beats counting afresh.
+    subtract = count_common(path.genes[depth], path.genes[depth]) - height < 256
+    if subtract:
+        _tally_lost(rows, path.genes[depth], genes, path.losses)
+    losses = path.losses.view(np.uint8)
     count = barred = 0
     for place in range(path.option_count[depth]):
         sample = path.options[depth, place]
-        common = count_common(genes, columns[sample])
+        if subtract:
+            common = path.support[depth, place] - losses[sample]
+        else:
+            common = count_common(genes, columns[sample])
         if common == height:
             if place < taken:
                 return 0
@@ -101,13 +135,13 @@ def _descend(columns: Bits, path: _Path, depth: int, min_genes: int) -> int:
 
 @kernel
 def _search_branch(
-    columns: Bits, path: _Path, kept: _Kept, minimum: tuple[int, int], allowance: int
+    rows: Bits, columns: Bits, path: _Path, kept: _Kept, minimum: tuple[int, int], allowance: int
 ) -> tuple[int, bool]:
     """Explores below the next option at depth 0. Returns the steps taken and whether it ended."""
     min_genes, min_samples = minimum
     depth, steps, to_beat = np.int64(0), 0, kept.areas.min()
     while True:
-        height = _descend(columns, path, int(depth), min_genes)
+        height = _descend(rows, columns, path, int(depth), min_genes)
         steps += 1
         if height:
             depth += 1
@@ -132,7 +166,7 @@ def _search_branch(
 
 
 def largest_blocks(
-    columns: Bits,
+    ones: Mask,
     minimum: tuple[int, int],
     limit: int,
     max_overlap: float,
@@ -141,21 +175,25 @@ def largest_blocks(
 ) -> tuple[list[tuple[Bits, Bits]], bool]:
     """Blocks as gene and sample bits, largest first, and whether the search was complete.
 
-    `columns` holds each sample's genes; `minimum` is the fewest genes and samples. Branches take
+    `ones` is genes × samples; `minimum` is the fewest genes and samples. Branches take
     turns with a growing allowance, so that a search cut short has still looked everywhere.
     """
+    columns = pack(np.ascontiguousarray(ones.T))
     samples, gene_words = columns.shape
     sample_words = pack(np.zeros(samples, dtype=bool)).size
 
-    def bits(rows: int) -> tuple[Bits, Bits]:
-        return np.zeros((rows, gene_words), np.uint64), np.zeros((rows, sample_words), np.uint64)
+    def bits(count: int) -> tuple[Bits, Bits]:
+        return np.zeros((count, gene_words), np.uint64), np.zeros((count, sample_words), np.uint64)
 
     kept = _Kept(*bits(limit), np.zeros(limit, dtype=np.int64), float(max_overlap))
     heights = np.bitwise_count(columns).sum(axis=1, dtype=np.int64)
     depths = min(samples, int(heights.max())) + 1  # each step adds a sample and loses a gene
     options, support = np.zeros((2, depths, samples), dtype=np.int32)
-    path = _Path(*bits(depths), options, support, *np.zeros((2, depths), dtype=np.int64))
-    path.genes[0] = ~np.uint64(0)
+    next_option, option_count = np.zeros((2, depths), dtype=np.int64)
+    rows = np.pad(ones, ((0, 0), (0, -samples % 128)))  # whole vector registers
+    losses = np.zeros(rows.shape[1] // 8, dtype=np.uint64)
+    path = _Path(*bits(depths), options, support, next_option, option_count, losses)
+    path.genes[0] = pack(np.ones(len(ones), dtype=bool))
     unstarted = np.flatnonzero(heights >= minimum[0]).tolist()
     started: list[int] = []
     unfinished: deque[tuple[int, int]] = deque()  # place in `started`, and its next allowance
@@ -169,10 +207,10 @@ def largest_blocks(
         else:
             place, allowance = unfinished.popleft()
         order = started + unstarted
-        options[0, : len(order)], support[0, place] = order, heights[order[place]]
+        options[0, : len(order)], support[0, : len(order)] = order, heights[order]
         path.next_option[0], path.option_count[0] = place, len(order)
         taken, ended = _search_branch(
-            columns, path, kept, minimum, min(allowance, max_steps - steps)
+            rows.view(np.uint64), columns, path, kept, minimum, min(allowance, max_steps - steps)
         )
         steps += taken
         if not ended:
