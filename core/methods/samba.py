@@ -16,7 +16,7 @@ from core.methods.kernels.screening import (
     max_overlap_field,
     without_overlaps,
 )
-from core.methods.method import Cost, Family, Method, Pattern, Trait
+from core.methods.method import Cost, Family, Method, Pattern, Trait, left_automatic
 from core.model import Bicluster, Fit, Matrix, Params, Progress
 from core.standardise import zscores
 
@@ -68,12 +68,13 @@ class SambaParams(Params):
         title="Seeds per sample and direction",
         description="How many of the heaviest seeds that hold a sample are kept.",
     )
-    max_seeds: int = Field(
-        3000,
+    max_seeds: int | None = Field(
+        None,
         ge=1,
         le=100_000,
         title="Search budget",
-        description="Stop after improving this many seeds. Each sample's best goes first.",
+        description="Stop after improving this many seeds. Each sample's best goes first. "
+        "Automatic: 3,000, falling to 1,000 for the largest matrices.",
     )
     max_biclusters: int = Field(
         100,
@@ -99,9 +100,10 @@ def _strongest_edges(
     genes, strengths = [], []
     for sign in (1, -1):
         for column in scores.T:
+            response = sign * column
             # Rounded, so that the data's units cannot decide between equal responses.
-            strength = (sign * column).round(3)
-            responding = np.flatnonzero(sign * column > params.threshold)
+            strength = response.round(3)
+            responding = np.flatnonzero(response > params.threshold)
             if len(responding) > params.responders:
                 bar = np.partition(strength[responding], -params.responders)[-params.responders]
                 responding = responding[strength[responding] >= bar][: params.responders]
@@ -151,7 +153,8 @@ def fit(matrix: Matrix, params: SambaParams, rng: Generator, progress: Progress)
         responses, weights.shape[1], sizes, params.seeds_per_sample, lambda s: progress(s / 4)
     )
 
-    climber, tried = Climber(weights), seeds[: params.max_seeds]
+    max_seeds = _max_seeds(matrix.size, params)
+    climber, tried = Climber(weights), seeds[:max_seeds]
     found = []
     for done, seed in enumerate(tried, start=1):
         subgraph = climber.climb(seed)
@@ -176,18 +179,24 @@ def fit(matrix: Matrix, params: SambaParams, rng: Generator, progress: Progress)
         without_overlaps(found, matrix.shape, params.max_overlap, params.max_biclusters),
         f"Cut short: {' and '.join(cuts)}." if cuts else "Every seed was improved.",
         truncated=bool(cuts),
+        chosen=left_automatic(params, max_seeds=max_seeds),
     )
+
+
+def _max_seeds(cells: int, params: SambaParams) -> int:
+    return params.max_seeds or min(max(6 * 10**10 // cells, 1000), 3000)
 
 
 def cost(genes: int, samples: int, params: SambaParams) -> Cost:
     cells = genes * samples
-    seeds = min(params.max_seeds, 2 * samples * params.seeds_per_sample)
-    return Cost(5e-4 * samples + 2e-8 * cells + seeds * (3e-5 + 2e-10 * cells), 20 + 1.5e-5 * cells)
+    seeds = min(_max_seeds(cells, params), 2 * samples * params.seeds_per_sample)
+    seconds = 5e-4 * samples + 6e-8 * cells + seeds * (3e-5 + 7e-11 * cells)
+    return Cost(seconds, 20 + (15 * cells + 20 * min(genes, samples) * samples) / 1e6)
 
 
 SAMBA = Method(
     key="samba",
-    revision=1,
+    revision=2,
     title="SAMBA",
     family=Family.PROBABILISTIC,
     pattern=Pattern.UP_AND_DOWN,
@@ -206,7 +215,7 @@ SAMBA = Method(
         "Seeds are hashed from each sample's strongest responders. A gene with many responses "
         "gives its strongest, instead of being skipped.",
         "Seeds are kept per sample and direction, not per gene.",
-        "Each step makes every gainful change of genes at once, and then of samples, instead of "
+        "Each step makes every gainful change of samples at once, and then of genes, instead of "
         "the single best change. It too ends where no single change gains.",
         "A sample is either up or down in a bicluster, and overlap is counted in cells.",
         "Significance is judged by a Bonferroni bound on the weight.",

@@ -116,3 +116,9 @@ def test_either_budget_cuts_the_search_short_and_keeps_the_best(monkeypatch):
 def test_refuses_seed_sizes_in_the_wrong_order():
     with pytest.raises(ValidationError, match="smallest seed"):
         SAMBA.params(min_seed_size=5)
+
+
+def test_a_small_module_is_found_among_very_many_genes():
+    case = block(4, seed=0, shape=(10_000, 80), size=(100, 12))
+
+    assert recovery(case.truth, case.fit(SAMBA).biclusters[:1]) > 0.5

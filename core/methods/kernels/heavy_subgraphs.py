@@ -83,15 +83,19 @@ class Climber:
 
     def climb(self, seed: tuple[int, ...]) -> Subgraph | None:
         """None if the climb dies out, or joins the path of an earlier one."""
-        wanted = np.zeros_like(self._conditions)
-        wanted[list(seed)] = True
+        # Samples move first. Among many genes, those that fit most of a few samples by chance
+        # would outnumber the rest, and keep every further sample out.
+        wanted = self._best_conditions(self._by_condition[list(seed)].min(axis=0) > 0)
         while (state := np.packbits(wanted).tobytes()) not in self._visited and wanted.any():
             self._visited.add(state)
             _move_to(wanted, self._conditions, self._by_condition, self._gene_sums)
-            _move_to(self._gene_sums > 0, self._genes, self._by_gene, self._condition_sums)
-            up, down = self._condition_sums.reshape(2, -1)
-            wanted = np.concatenate([(up > 0) & (up >= down), (down > 0) & (down > up)])
+            wanted = self._best_conditions(self._gene_sums > 0)
             if np.array_equal(wanted, self._conditions) and wanted.any():
                 weight = int(self._condition_sums[wanted].sum(dtype=np.int64)) / UNITS_PER_NAT
                 return Subgraph(np.flatnonzero(self._genes), np.flatnonzero(wanted), weight)
         return None
+
+    def _best_conditions(self, genes: Mask) -> Mask:
+        _move_to(genes, self._genes, self._by_gene, self._condition_sums)
+        up, down = self._condition_sums.reshape(2, -1)
+        return np.concatenate([(up > 0) & (up >= down), (down > 0) & (down > up)])
