@@ -58,6 +58,12 @@ class MsbeParams(Params):
     top_genes: int | None = top_genes_field(
         2000, "Genes that hardly vary resemble each other in every sample, and crowd out the rest."
     )
+    skip_undetected: bool = Field(
+        True,
+        title="Skip undetected values",
+        description="Where over a tenth of the samples share a gene's lowest value, such as zero, "
+        "take the gene as undetected in them. Otherwise blocks of zeros tend to win.",
+    )
     drop_chance: bool = drop_chance_field()
     max_overlap: float = max_overlap_field(0.25)
     max_biclusters: int = Field(
@@ -78,6 +84,9 @@ def fit(
     values = matrix[searched]
     if additive:  # changes no distance, but keeps the genes' levels out of the shuffled data
         values -= values.mean(axis=1, dtype=np.float64, keepdims=True).astype(np.float32)
+    if params.skip_undetected:
+        lowest = values == values.min(axis=1, keepdims=True)
+        values[lowest & (lowest.sum(axis=1, keepdims=True) > max(1, values.shape[1] / 10))] = np.nan
     count = min(_references(values.size, params), values.size if additive else len(values))
 
     candidates = []
@@ -88,7 +97,8 @@ def fit(
 
     bar = 0.0
     if params.drop_chance and candidates:
-        rng.shuffle(values.ravel())
+        known = ~np.isnan(values)
+        values[known] = rng.permutation(values[known])
         shuffled = _search(values, _SHUFFLED_REFERENCES, additive, params, rng)
         for done, candidate in enumerate(shuffled, count + 1):
             bar = max(bar, candidate.details["score"] if candidate else 0)
@@ -145,20 +155,22 @@ def _cost(genes: int, samples: int, params: MsbeParams) -> Cost:
     searched = min(genes, params.top_genes or genes)
     cells = searched * samples
     references = _references(cells, params) + _SHUFFLED_REFERENCES * params.drop_chance
-    each = 3e-5 + 6e-8 * searched + 5e-10 * cells + 3e-9 * samples * min(searched, 2 * samples)
-    return Cost(references * each, 20 + (4 * genes * samples + 6 * cells) / 1e6)
+    per_cell = 5e-10 if cells < 2e6 else 1.5e-9  # beyond the processor's cache
+    each = 3e-5 + 6e-8 * searched + per_cell * cells + 3e-9 * samples * min(searched, 2 * samples)
+    copies = (11 if params.drop_chance else 4) * cells
+    return Cost(references * each, 20 + (4 * genes * samples + copies) / 1e6)
 
 
 _STEPS = (
     "The gene or sample with the lowest total similarity is deleted again and again, the best "
     "stage whose mean similarity is high enough is kept, and any other genes and samples that "
     "fit it are added. The score is the total of the weakest gene or sample, which favours "
-    "roughly square biclusters. If most values are zero, one block of zeros crowds out the rest."
+    "roughly square biclusters."
 )
 
 MSBE_CONSTANT = Method(
     key="msbe-constant",
-    revision=1,
+    revision=2,
     title="Constant MSBE",
     family=Family.VARIANCE,
     pattern=Pattern.CONSTANT_COLUMNS,
@@ -173,9 +185,9 @@ MSBE_CONSTANT = Method(
         "References are drawn at random, as in the authors' RMSBE. The comparison paper does not "
         "say how many it used.",
         "One threshold, γ, serves both for choosing the best stage and for extending it.",
-        "The recommended preset searches the most variable genes only. It leaves out biclusters "
-        "that overlap a better one, or that do not clearly outscore the best found after "
-        "shuffling all the values.",
+        "The recommended preset searches the most variable genes only, and skips undetected "
+        "values. It leaves out biclusters that overlap a better one, or that do not clearly "
+        "outscore the best found after shuffling all the values.",
         "Similarities are rounded to the nearest 1/4,096.",
     ),
     if_empty="Raise the similarity cutoff (α), lower the minimum mean similarity (γ), or try "
@@ -186,6 +198,7 @@ MSBE_CONSTANT = Method(
         "beta": 0.5,
         "gamma": 1.2,
         "top_genes": None,
+        "skip_undetected": False,
         "drop_chance": False,
         "max_overlap": 1.0,
     },

@@ -158,3 +158,19 @@ def test_a_gene_subset_is_declared_and_keeps_the_matrix_indices():
 def test_rejects_a_gamma_that_no_bicluster_could_reach():
     with pytest.raises(ValidationError, match="cannot exceed"):
         MSBE_CONSTANT.params(beta=0.1, gamma=1.2)
+
+
+@both
+@pytest.mark.parametrize("centred", [False, True])
+def test_undetected_genes_do_not_make_a_block_of_zeros(method, centred):
+    case, rng = planted(method.key, 0), np.random.default_rng(0)
+    rare = rng.uniform(1, 3, (100, 100)) * (rng.random((100, 100)) < 0.1)
+    case.matrix = np.vstack([case.matrix, rare - centred * rare.mean(axis=1, keepdims=True)])
+
+    found = case.fit(method).biclusters
+    case.params = {"skip_undetected": False}
+    zeros = case.fit(method).biclusters[0]
+
+    assert recovery(case.truth, found[:1]) > 0.9
+    assert all(bicluster.genes[-1] < 100 for bicluster in found)
+    assert (zeros.genes >= 100).mean() > 0.9

@@ -21,19 +21,25 @@ _DELETED = 1 << 60
 def fill_similarities(
     values: Matrix, gene: int, sample: int, alpha: float, beta: float, out: Similarities
 ) -> None:
-    """A negative `sample` gives the constant model, which has no reference sample."""
+    """A negative `sample` gives the constant model, which has no reference sample.
+
+    A NaN is similar to nothing, and has no part in the mean distance.
+    """
     genes, samples = values.shape
     reference = values[gene].copy()
     shifts = np.zeros(genes, np.float32)
-    total = 0.0
+    total, cells = 0.0, 0
     for i in range(genes):
         if sample >= 0:
             shifts[i] = values[i, sample] - reference[sample]
-        shift, row = shifts[i], np.float32(0)
+        shift, row, known = shifts[i], np.float32(0), np.float32(0)
         for j in range(samples):
-            row += abs(values[i, j] - reference[j] - shift)
+            distance = abs(values[i, j] - reference[j] - shift)
+            row += distance if distance >= 0 else np.float32(0)
+            known += np.float32(1) if distance >= 0 else np.float32(0)
         total += float(row)
-    cutoff = np.float32(alpha * total / (genes * samples))
+        cells += int(known)
+    cutoff = np.float32(alpha * total / cells)
     top, slope = np.float32((1 + beta) * UNIT + 0.5), np.float32(UNIT / cutoff)
     for i in range(genes):
         shift = shifts[i]
