@@ -68,7 +68,8 @@ class XmotifParams(Params):
         "cells",
         title="Prefer most",
         description="What makes a candidate the best. The published method counts genes, and so "
-        "gives up any number of samples for one more gene.",
+        "gives up any number of samples for one more gene. Cells are counted outside the drawn "
+        "samples, which match whatever the data.",
     )
     max_biclusters: int = Field(
         40,
@@ -102,7 +103,8 @@ def fit(matrix: Matrix, params: XmotifParams, rng: Generator, progress: Progress
     states = discretise(matrix, params.states, width)
     by_sample = np.ascontiguousarray(states.T)
     by_state = np.stack([pack(by_sample == state) for state in range(params.states)], axis=1)
-    shares = np.stack([(states == state).mean(axis=1) for state in range(params.states)], axis=1)
+    by_gene = np.stack([pack(states == state) for state in range(params.states)], axis=1)
+    shares = np.bitwise_count(by_gene).sum(axis=2) / samples
     varies = shares.max(axis=1) < 1  # any other gene would join every bicluster
     draw_size = params.draw_size or _automatic_draw_size(shares[varies], samples)
     min_samples = ceil(round(params.min_sample_share * samples, 9))
@@ -117,7 +119,17 @@ def fit(matrix: Matrix, params: XmotifParams, rng: Generator, progress: Progress
         for seed in rng.integers(samples, size=params.seed_samples).tolist():
             agree_with(by_state, seed, unused, agreeing)
             draws = rng.random((params.draws, min(draw_size, samples - 1)))
-            better = best_draw(agreeing, seed, draws, min_samples, count_cells, score, best)
+            better = best_draw(
+                agreeing,
+                by_gene,
+                by_sample[seed],
+                seed,
+                draws,
+                min_samples,
+                count_cells,
+                score,
+                best,
+            )
             if better > score:
                 score, best_seed = better, seed
         progress((search + 1) / params.max_biclusters)
@@ -143,14 +155,15 @@ def fit(matrix: Matrix, params: XmotifParams, rng: Generator, progress: Progress
 
 def cost(genes: int, samples: int, params: XmotifParams) -> Cost:
     cells = genes * samples
-    per_seed = 2e-11 * cells + params.draws * (1e-7 + 3e-11 * genes + 1.3e-9 * samples)
+    per_seed = 6e-11 * cells + params.draws * (1e-7 + 5e-11 * genes)
     seeds = params.max_biclusters * params.seed_samples
-    return Cost(1e-8 * cells + seeds * per_seed, 10 + 7e-6 * cells)
+    megabytes = 10 + (6 * cells + params.states * (cells / 2 + 40 * genes)) / 1e6
+    return Cost(1e-8 * cells + seeds * per_seed, megabytes)
 
 
 XMOTIF = Method(
     key="xmotif",
-    revision=1,
+    revision=2,
     title="xMOTIF",
     family=Family.VARIANCE,
     pattern=Pattern.CONSTANT_ROWS,
@@ -166,7 +179,8 @@ XMOTIF = Method(
         "test. Genes with a single state are left out.",
         "A bicluster's genes are set aside before the next search, as in the R package biclust. "
         "Biclusters therefore share samples but never genes.",
-        "By default the candidate with the most cells wins, not the one with the most genes.",
+        "By default the candidate with the most cells outside the drawn samples wins, not the "
+        "one with the most genes.",
         CHANCE_DEPARTURE,
         "The comparison paper did not run it, so both presets are the same.",
     ),

@@ -27,7 +27,7 @@ def plain_best_draw(agreeing, seed, draws, min_samples, count_cells):
         genes = agreeing[others[: len(draw)]].all(axis=0)
         width = agreeing[:, genes].all(axis=1).sum()
         if genes.sum() >= 2 and width >= min_samples:
-            candidates.append((genes.sum() * (width if count_cells else 1), genes))
+            candidates.append((genes.sum() * (width - len(draw) if count_cells else 1), genes))
     return max(candidates, key=lambda candidate: candidate[0])
 
 
@@ -42,7 +42,10 @@ def test_the_best_draw_equals_a_plain_version(seed, count_cells, min_samples):
     agreeing, genes = np.empty((30, 3), dtype=np.uint64), np.zeros(3, dtype=np.uint64)
 
     agree_with(by_state, seed, pack(unused), agreeing)
-    score = best_draw(agreeing, seed, draws, min_samples, count_cells, 0, genes)
+    by_gene = np.stack([pack(state == states.T) for state in range(3)], axis=1)
+    score = best_draw(
+        agreeing, by_gene, states[seed], seed, draws, min_samples, count_cells, 0, genes
+    )
 
     plain = (states == states[seed]) & unused
     best_score, best_genes = plain_best_draw(plain, seed, draws, min_samples, count_cells)
