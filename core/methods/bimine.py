@@ -78,13 +78,14 @@ class BimineParams(Params):
     max_biclusters: int = Field(
         100, ge=1, le=1000, title="Maximum biclusters", description="Report at most this many."
     )
-    budget: int = Field(
-        500,
+    budget: int | None = Field(
+        None,
         ge=1,
         le=100_000,
         title="Search budget",
         description="Stop after this many million operations and report the best biclusters so "
-        "far. The whole tree is far too large to search for most real data.",
+        "far. The whole tree is far too large to search for most real data. Automatic: 500, or "
+        "the number of samples if that is more.",
     )
 
 
@@ -93,7 +94,7 @@ def fit(matrix: Matrix, params: BimineParams, rng: Generator, progress: Progress
     searched = searched[np.argsort(-matrix[searched].var(axis=1), kind="stable")]
     width = matrix.shape[1]
     min_samples = params.min_samples or max(width // 10, min(10, width // 2), 3)
-    values, budget = matrix[searched], params.budget * 10**6
+    values, budget = matrix[searched], _budget(width, params) * 10**6
     share = 1 / (1 + _SHUFFLED_BUDGET * params.drop_chance)
     tree = _Tree(values, params, min_samples, budget, lambda done: progress(share * done))
     leaves = [
@@ -132,8 +133,12 @@ def fit(matrix: Matrix, params: BimineParams, rng: Generator, progress: Progress
         stopped,
         truncated=tree.out_of_budget or tree.partners_dropped,
         notes=gene_subset_notes(len(searched), len(matrix)),
-        chosen=left_automatic(params, min_samples=min_samples),
+        chosen=left_automatic(params, min_samples=min_samples, budget=_budget(width, params)),
     )
+
+
+def _budget(samples: int, params: BimineParams) -> int:
+    return params.budget or max(500, samples)
 
 
 class _Node(NamedTuple):
@@ -229,12 +234,14 @@ class _Tree:
 
 def _cost(genes: int, samples: int, params: BimineParams) -> Cost:
     cells = min(genes, params.top_genes or genes) * samples
-    return Cost(0.1 + params.budget * 4e-3, 60 + (4 * genes * samples + 24 * cells) / 1e6)
+    return Cost(
+        0.1 + _budget(samples, params) * 4e-3, 60 + (4 * genes * samples + 24 * cells) / 1e6
+    )
 
 
 BIMINE = Method(
     key="bimine",
-    revision=1,
+    revision=2,
     title="BiMine",
     family=Family.CORRELATION,
     pattern=Pattern.ORDER,

@@ -97,8 +97,8 @@ class CtwcParams(Params):
         ge=1,
         le=10_000_000,
         title="Budget (millions of steps)",
-        description="Start no further clustering after this much work. A step is one look at "
-        "one pair of neighbours.",
+        description="Start no further clustering after this much work beyond the first round. "
+        "A step is one look at one pair of neighbours.",
     )
 
 
@@ -154,7 +154,7 @@ def fit(matrix: Matrix, params: CtwcParams, rng: Generator, progress: Progress) 
             if steps >= params.budget * 1_000_000:
                 return result("The budget ran out before every pairing had been tried.", True)
             clusters, work = _cluster(values, task, params, rng)
-            steps += work
+            steps += work if level > 1 else 0  # the first round alone gives no bicluster
             registers[task.side].candidates += clusters
             found += _paired(task, clusters, values.shape, level)
             progress((level - 1 + (done + 1) / len(tasks)) / params.depth)
@@ -236,15 +236,20 @@ def _jaccard(first: Indices, second: Indices) -> float:
 
 def _cost(genes: int, samples: int, params: CtwcParams) -> Cost:
     searched = min(genes, params.top_genes or genes)
-    heating = params.sweeps * (6e-6 * searched + 4e-5 * samples)
-    seconds = (params.depth - 1) * (heating + 2e-10 * searched**2 * samples)
-    megabytes = 20 + (8 * genes + 12 * searched) * samples / 1e6
-    return Cost(min(seconds, params.budget / 400), megabytes)
+    distances = searched * (2e-9 * searched + 3e-11 * samples * (searched + samples))
+    first_round = distances + 1e-6 * params.sweeps * searched
+    # Beyond these sizes the clusters that are followed grow no more numerous.
+    heating = params.sweeps * (2e-8 * min(searched, 3000) * min(samples, 300) + 2.5e-5 * samples)
+    later_rounds = min((params.depth - 1) * (distances + heating), params.budget / 400)
+    per_searched = 20 * samples + 70 * params.neighbours
+    return Cost(
+        first_round + later_rounds, 30 + (4 * genes * samples + per_searched * searched) / 1e6
+    )
 
 
 CTWC = Method(
     key="ctwc",
-    revision=1,
+    revision=2,
     title="Coupled two-way clustering",
     family=Family.TWO_WAY,
     pattern=Pattern.NESTED,

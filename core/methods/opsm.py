@@ -136,8 +136,9 @@ class _Search:
         odds = np.array([chance_odds(self.samples, size)[2] for size in sizes])
         scores = np.full((len(sizes), self.params.partial_models), -1.0)
         pairs = np.zeros((*scores.shape, 2), dtype=np.int32)
+        below = np.ascontiguousarray(self.ranks.below.T)
         for lowest in self.lowest:
-            offer_pairs(self.ranks, lowest, odds, scores, pairs)
+            offer_pairs(below, self.ranks.up_to[:, lowest].copy(), lowest, odds, scores, pairs)
             self._spend(self.scan_cost)
         return [beam[filled] for beam, filled in zip(pairs, scores >= 0, strict=True)]
 
@@ -176,10 +177,10 @@ def log10_chance(genes: int, samples: int, support: int, size: int) -> float:
 
 def _cost(genes: int, samples: int, params: OpsmParams) -> Cost:
     cells = min(genes, params.top_genes or genes) * samples
-    seconds = 0.1 + cells * (1.2e-9 * samples + 5e-8 * params.partial_models)
-    return Cost(
-        min(seconds, 0.1 + params.budget * 1.5e-3), 20 + (10 * cells + 8 * samples**2) / 1e6
-    )
+    whole = cells * (5e-10 * samples + 4e-8 * params.partial_models)
+    allowed = params.budget * (2.5e-3 + 6e-7 * min(samples, 5000))  # wide tables leave the cache
+    megabytes = 20 + (4 * genes * samples + 7 * cells + 4 * samples**2) / 1e6
+    return Cost(0.02 + min(whole, allowed), megabytes)
 
 
 OPSM = Method(
@@ -193,7 +194,8 @@ OPSM = Method(
     description="Each gene is reduced to the way it ranks the samples. An order of samples is "
     "built from both ends inwards, and at each step the partial orders that the largest share of "
     "genes is estimated to follow are kept. This is repeated for 2, 3 and more samples, so there "
-    "is at most one bicluster of each width. The least likely by chance comes first.",
+    "is at most one bicluster of each width. The least likely by chance comes first. Orders "
+    "seldom pass 15 samples and tend to cross sample types, so expect gradients, not groups.",
     source="Ben-Dor, Chor, Karp and Yakhini (2003), Journal of Computational Biology 10:373.",
     departures=(
         "As in BicAT, the best order of every length is reported, unless a longer one has as "

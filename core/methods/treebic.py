@@ -1,6 +1,7 @@
 """TreeBic: hierarchical generative biclustering (Caldas and Kaski, 2010)."""
 
 from functools import cache
+from math import ceil
 
 import numpy as np
 from numpy.random import Generator
@@ -9,14 +10,13 @@ from pydantic import Field
 from core.methods.kernels.partitions import euclidean
 from core.methods.kernels.sample_tree import Nodes, SampleTree
 from core.methods.kernels.screening import top_genes_field
-from core.methods.method import Cost, Family, Method, Pattern, Trait
+from core.methods.method import Cost, Family, Method, Pattern, Trait, left_automatic
 from core.model import Bicluster, Fit, Indices, Matrix, Params, Progress
 from core.standardise import gene_subset_notes, most_variable, zscores
 
 _STARTING_GROUPS = (1, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32)
 _STARTING_GAMMA = 1.0
 _SETTLING_ROUNDS = 8
-_SHUFFLED_SWEEPS = 25
 _CHANCE_MARGIN = 2  # allows for there being only one shuffle, searched briefly
 
 
@@ -28,12 +28,13 @@ class TreebicParams(Params):
         title="Depth",
         description="How many times the samples may be split into finer groups.",
     )
-    sweeps: int = Field(
-        50,
+    sweeps: int | None = Field(
+        None,
         ge=1,
         le=10_000,
         title="Sweeps",
-        description="How many times each sample and gene is reconsidered.",
+        description="How many times each sample and gene is reconsidered. Automatic: 50, "
+        "falling to 10 for the largest matrices, where samples seldom move.",
     )
     min_genes: int = Field(
         5,
@@ -62,45 +63,53 @@ def fit(matrix: Matrix, params: TreebicParams, rng: Generator, progress: Progres
     searched = most_variable(matrix, params.top_genes)
     notes = gene_subset_notes(len(searched), len(matrix))
     # A flat gene would look tight in every group.
-    genes = searched[np.ptp(matrix, axis=1)[searched] > 0]
+    genes = searched[np.ptp(matrix[searched], axis=1) > 0]
     if not len(genes):
         return Fit([], "No gene varies between samples.", notes=notes)
     profiles = np.ascontiguousarray(zscores(matrix[genes]).T)
-    sweeps = params.sweeps + (_SHUFFLED_SWEEPS if params.drop_chance else 0)
+    sweeps = _sweeps(profiles.size, params)
+    shuffled_sweeps = ceil(sweeps / 2) * params.drop_chance
 
     cuts = _ward_cuts(profiles)
     shape = _starting_shape(profiles, cuts, params.depth)
     best = _settled(profiles, _paths(cuts, shape))
     best_score = best.log_posterior(_STARTING_GAMMA) - _STARTING_GAMMA
     chain, gamma = _settled(profiles, best.paths), _STARTING_GAMMA
-    for sweep in range(params.sweeps):
+    for sweep in range(sweeps):
         gamma = chain.sweep(gamma, rng)
         # Drawn switches are too noisy to compare trees by.
         tree = _settled(profiles, chain.paths)
         score = tree.log_posterior(gamma) - gamma  # γ has a Gamma(1, 1) prior
         if score > best_score:
             best, best_score = tree, score
-        progress((sweep + 1) / sweeps)
+        progress((sweep + 1) / (sweeps + shuffled_sweeps))
     found = _biclusters(best, genes, params)
 
     if found and params.drop_chance:
-        bar = _CHANCE_MARGIN * _chance_evidence(profiles, shape, rng)
+        bar = _CHANCE_MARGIN * _chance_evidence(profiles, shape, shuffled_sweeps, rng)
         kept = [b for b in found if b.details["evidence"] > bar]
         if len(kept) < len(found):
             notes += (f"Groups left out as too like chance: {len(found) - len(kept)}.",)
         found = kept
     progress(1)
-    return Fit(found, f"Kept the most probable tree of {params.sweeps:,} sweeps.", notes=notes)
+    stopped = f"Kept the most probable tree of {sweeps:,} sweeps."
+    return Fit(found, stopped, notes=notes, chosen=left_automatic(params, sweeps=sweeps))
 
 
-def _chance_evidence(profiles: Matrix, shape: tuple[int, ...], rng: Generator) -> float:
+def _sweeps(cells: int, params: TreebicParams) -> int:
+    return params.sweeps or min(max(6 * 10**7 // cells, 10), 50)
+
+
+def _chance_evidence(
+    profiles: Matrix, shape: tuple[int, ...], sweeps: int, rng: Generator
+) -> float:
     """The most evidence that any group gathers once each gene's values are shuffled.
 
     The background is normal, so skewed genes make even unrelated samples form groups.
     """
     shuffled = rng.permuted(profiles, axis=0)
     chain, gamma = _settled(shuffled, _paths(_ward_cuts(shuffled), shape)), _STARTING_GAMMA
-    for _ in range(_SHUFFLED_SWEEPS):
+    for _ in range(sweeps):
         gamma = chain.sweep(gamma, rng)
     chain.settle_switches(_SETTLING_ROUNDS)
     return float(chain.evidence().max())
@@ -177,14 +186,15 @@ def _biclusters(tree: SampleTree, genes: Indices, params: TreebicParams) -> list
 
 def _cost(genes: int, samples: int, params: TreebicParams) -> Cost:
     cells = min(genes, params.top_genes or genes) * samples
-    sweeps = params.sweeps + (_SHUFFLED_SWEEPS if params.drop_chance else 0)
-    megabytes = 10 + (8 * genes * samples + 24 * cells + 16 * samples**2) / 1e6
-    return Cost(0.2 + 2.2e-8 * cells * sweeps * params.depth, megabytes)
+    sweeps = _sweeps(cells, params) * (1.5 if params.drop_chance else 1)
+    branching = max(1, samples / 300) ** 0.5  # more samples grow a bushier tree
+    seconds = 0.05 + cells * (3e-7 + 1.5e-8 * sweeps * params.depth * branching)
+    return Cost(seconds, 10 + (4 * genes * samples + 24 * cells + 16 * samples**2) / 1e6)
 
 
 TREEBIC = Method(
     key="treebic",
-    revision=2,
+    revision=3,
     title="TreeBic",
     family=Family.PROBABILISTIC,
     pattern=Pattern.NESTED,
@@ -210,7 +220,7 @@ TREEBIC = Method(
     ),
     if_empty="Lower the minimum numbers of genes and samples, or search more genes.",
     params=TreebicParams,
-    paper={"top_genes": None, "drop_chance": False},
+    paper={"sweeps": 50, "top_genes": None, "drop_chance": False},
     fit=fit,
     cost=_cost,
 )

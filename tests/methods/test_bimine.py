@@ -164,4 +164,4 @@ def test_limits_on_partners_and_genes_are_declared():
     assert result.truncated and "5 partners" in result.stopped
     assert max(len(bicluster.genes) for bicluster in result.biclusters) == 6
     assert "20 most variable of 200" in result.notes[0]
-    assert result.chosen == {"min_samples": 10}
+    assert result.chosen == {"min_samples": 10, "budget": 500}

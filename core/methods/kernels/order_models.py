@@ -123,26 +123,33 @@ def _offer(scores: Floats, choices: Indices, score: float, first: int, second: i
 
 
 @summing_kernel
-def offer_pairs(ranks: Ranks, lowest: int, odds: Floats, scores: Floats, pairs: Indices) -> None:
-    """Offers every pair that starts at `lowest` to one beam per size (the first axis)."""
-    genes, samples = ranks.below.shape
-    counts = np.zeros((samples, samples), np.int32)
-    for gene in range(genes):
-        floor = ranks.up_to[gene, lowest]
-        for place in range(floor, samples):
-            sample = np.uint16(ranks.order[gene, place])  # unsigned indices need no wrap-around
-            counts[sample, np.uint16(ranks.below[gene, sample] - floor)] += 1
-    weights = np.zeros(samples)
+def offer_pairs(
+    below: Counts, floors: Counts, lowest: int, odds: Floats, scores: Floats, pairs: Indices
+) -> None:
+    """Offers every pair that starts at `lowest` to one beam per size (the first axis).
+
+    `below` is samples × genes here, and `floors` is the lowest sample's `up_to`.
+    """
+    samples, genes = below.shape
+    signed_counts = np.empty(2 * samples, np.int32)  # counting negative gaps too saves a branch
+    counts, weights = signed_counts[samples:], np.empty(odds.shape)
     for size in range(len(odds)):
-        _weigh_gaps(odds[size], scores[size, -1], weights)
-        for highest in range(samples):
+        _weigh_gaps(odds[size], scores[size, -1], weights[size])
+    for highest in range(samples):
+        if highest == lowest:
+            continue
+        for gap in range(samples):
+            counts[gap] = 0
+        for gene in range(genes):  # unsigned indices need no wrap-around
+            signed_counts[np.uint32(samples + below[highest, gene] - floors[gene])] += 1
+        for size in range(len(odds)):
             total = 0.0
             for gap in range(samples):
-                total += counts[highest, gap] * weights[gap]
-            if highest != lowest and (total > genes or scores[size, -1] < 0):
-                score = planted_share(counts[highest], odds[size], genes)
+                total += counts[gap] * weights[size, gap]
+            if total > genes or scores[size, -1] < 0:
+                score = planted_share(counts, odds[size], genes)
                 _offer(scores[size], pairs[size], score, lowest, highest)
-                _weigh_gaps(odds[size], scores[size, -1], weights)
+                _weigh_gaps(odds[size], scores[size, -1], weights[size])
 
 
 @kernel
@@ -187,13 +194,13 @@ def offer_extensions(
             inside = (start >= floor) & (end <= ceiling)
             counts[row, inside * (ceiling - end if low_side else start - floor)] += inside
     for row in range(len(hopeful)):
-        _weigh_gaps(odds, scores[-1], weights)
         total = 0.0
         for gap in range(samples):
             total += counts[row, gap] * weights[gap]
         if total > all_genes or scores[-1] < 0:
             score = planted_share(counts[row], odds, all_genes)
             _offer(scores, choices, score, parent, hopeful[row])
+            _weigh_gaps(odds, scores[-1], weights)
     return visited + len(hopeful) * (len(genes) + samples)
 
 
