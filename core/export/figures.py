@@ -35,12 +35,7 @@ def overview_figures(analysis: AnalysisView, agreed: Agreement | None) -> dict[s
 
 def defined_scores(runs: Sequence[RunView]) -> dict[str, str]:
     """The titles of the scores that some kept bicluster has a part in."""
-    scored = [run.scores.result for run in remarks.compared(runs)]
-    return {
-        name: title
-        for name, title in remarks.SCORE_TITLES.items()
-        if any(getattr(one, name).value is not None for one in scored)
-    }
+    return {name: remarks.SCORE_TITLES[name] for name in remarks.defined(remarks.compared(runs))}
 
 
 def _score_bars(
