@@ -18,10 +18,10 @@ from core.methods.kernels.layers import (
     ranked,
 )
 from core.methods.kernels.shuffling import shuffle_into
-from core.methods.method import Cost, Family, Method, Pattern, Trait
+from core.methods.method import Cost, Family, Method, Pattern, Trait, left_automatic
 from core.model import Bicluster, Fit, Matrix, Params, Progress
 
-CELLS_COMPARED = 5_000_000  # over all rival starts, since each start reads the whole matrix
+CELLS_COMPARED = 30_000_000  # over rival starts, each of which reads the whole matrix
 NO_LAYER_SURVIVED = "No further layer was both well explained and unlikely by chance."
 NO_LAYER_BEAT_CHANCE = "No further layer beat shuffled data."
 
@@ -31,7 +31,7 @@ class PlaidParams(Params):
         20, ge=1, le=500, title="Maximum layers", description="Stop after this many biclusters."
     )
     gene_release: float = Field(
-        0.4,
+        0.5,
         ge=0,
         lt=1,
         title="Gene release",
@@ -39,7 +39,7 @@ class PlaidParams(Params):
         "variation there. Higher values give fewer, tighter genes.",
     )
     sample_release: float = Field(
-        0.25,
+        0.5,
         ge=0,
         lt=1,
         title="Sample release",
@@ -61,13 +61,14 @@ class PlaidParams(Params):
         description="A layer that is small enough to be noise is kept only if shuffled data are "
         "less likely than this to hold as many raised, or lowered, cells. 1 skips the test.",
     )
-    starts: int = Field(
-        10,
+    starts: int | None = Field(
+        None,
         ge=1,
         le=100,
         title="Starts per layer",
-        description="The most random starts for one layer. The first to give a large layer "
-        "is taken, or else the best (in a large matrix, of the first three that give any).",
+        description="The search ends when this many random starts give no layer. Automatic takes "
+        "a fifth of the samples, from 10 to 30. A large layer is taken at once, and a small one "
+        "if it is the best of 10 starts (down to 3 in a large matrix).",
     )
     back_fits: int = Field(
         5,
@@ -107,7 +108,8 @@ def fit(matrix: Matrix, params: PlaidParams, rng: Generator, progress: Progress)
     model = decompose(values, params, rng, progress)
     progress(1.0)
     found = [_bicluster(layer, unit) for layer in model.layers]
-    return Fit(ranked(found, by="sum_of_squares"), model.stopped)
+    chosen = left_automatic(params, starts=_starts(matrix.shape[1], params))
+    return Fit(ranked(found, by="sum_of_squares"), model.stopped, chosen=chosen)
 
 
 def decompose(residual: Matrix, params: PlaidParams, rng: Generator, progress: Progress) -> Model:
@@ -139,16 +141,19 @@ def _within_reach_of_noise(z: Matrix) -> float:
 def _best_of_starts(
     z: Matrix, small: float, params: PlaidParams, rng: Generator
 ) -> tuple[Layer, float]:
-    """The first layer whose Σθ² is not `small`, or else the largest of those compared."""
-    survivors = 0
-    best = Layer.background(z), 0.0
-    for _ in range(params.starts):
-        found = _search(z, small, params, rng)
-        best = max(best, found, key=lambda one: one[1])
-        survivors += found[1] > 0
-        if best[1] >= small or survivors == max(3, CELLS_COMPARED // z.size):
+    """The first layer whose Σθ² is not `small`, or else the largest after a few starts."""
+    rivals = min(max(CELLS_COMPARED // z.size, 3), 10)
+    best = _search(z, small, params, rng)
+    for done in range(1, _starts(z.shape[1], params)):
+        if best[1] >= small or (best[1] and done >= rivals):
             break
+        best = max(best, _search(z, small, params, rng), key=lambda found: found[1])
     return best
+
+
+def _starts(samples: int, params: PlaidParams) -> int:
+    """With more samples, fewer starts survive release."""
+    return params.starts or min(max(samples // 5, 10), 30)
 
 
 def _shuffled_sizes(
@@ -205,16 +210,15 @@ def _bicluster(layer: Layer, unit: float) -> Bicluster:
 
 
 def _cost(genes: int, samples: int, params: PlaidParams) -> Cost:
-    searches = min(params.max_layers, 20) * (1 + params.shuffles)
-    return Cost(
-        0.002 + (1e-8 if genes * samples > 100_000 else 2e-9) * searches * genes * samples,
-        1 + 8e-6 * genes * samples,
-    )
+    layers = min(params.max_layers, 1 + min(genes, samples) // 5)  # small matrices hold few
+    per_cell = 5e-9 * (2 + params.shuffles + min(_starts(samples, params), 5))
+    megabytes = 9e-6 * genes * samples + 1e-5 * (genes + samples) * (layers + 10)
+    return Cost(0.001 + per_cell * layers * genes * samples, 15 + megabytes)
 
 
 PLAID = Method(
     key="plaid",
-    revision=4,
+    revision=5,
     title="Plaid",
     family=Family.PROBABILISTIC,
     pattern=Pattern.PLAID,
