@@ -174,7 +174,10 @@ def fit(matrix: Matrix, params: ChengChurchParams, rng: Generator, progress: Pro
 
 def _cost(genes: int, samples: int, params: ChengChurchParams) -> Cost:
     searches = params.max_biclusters if params.after_each == "mask" else 4
-    return Cost(0.05 + 1.7e-8 * genes * samples * searches, 1 + 2.5e-5 * genes * samples)
+    per_search = 5e-4 + 1.7e-8 * genes * (samples + 20)
+    # Most of the memory is needed only if one bicluster is nearly the whole matrix.
+    megabytes = 2.6e-5 * genes * samples + 1e-5 * (genes + samples) * (searches + 15)
+    return Cost(searches * per_search, 2 + megabytes)
 
 
 CHENG_CHURCH = Method(

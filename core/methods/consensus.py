@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from core.methods.ensemble.election import TRIES_PER_PLACE
 from core.methods.ensemble.generators import GENERATORS
 from core.methods.ensemble.merging import GeneTest, representatives
 from core.methods.ensemble.pool import MOST_PROPOSALS, Run, pooled
@@ -184,10 +185,14 @@ def _consensus(
 def cost(members: Sequence[Method], genes: int, samples: int, params: ConsensusParams) -> Cost:
     searched = min(genes, params.top_genes)
     parts = [m.cost(min(searched, MEMBER_GENES), samples, m.params()) for m in members]
-    per_seed = sum(part.seconds for part in parts) + 0.1 + 1e-4 * searched + 1e-3 * samples
+    side, tries = min(searched, samples), TRIES_PER_PLACE * params.max_biclusters
+    per_seed = sum(part.seconds for part in parts) + 5e-5 * searched + 1e-3 * samples
+    views = 1e-10 * side**2 * (searched + samples + side) + 2e-6 * searched * samples
+    testing = 8e-6 * genes * (samples + tries + 30)
+    pool = 0.25 * samples + 1.2e-5 * samples**2 + searched * (5e-5 * samples + 4e-3)
     return Cost(
-        0.3 + params.seeds * per_seed + 1e-7 * genes * samples + 3e-10 * samples**3,
-        max(part.megabytes for part in parts) + 100 + 8e-6 * genes * samples + 4e-5 * samples**2,
+        params.seeds * per_seed + views + 1e-7 * genes * samples,
+        60 + max(pool + testing, *(part.megabytes for part in parts)),
     )
 
 

@@ -212,9 +212,11 @@ def fit(
 
 def _cost(genes: int, samples: int, params: _FactorParams) -> Cost:
     factors, cells = params.factors or MOST_AUTOMATIC_FACTORS, genes * samples
-    cycle = 6e-11 * cells * (factors + 6) + 1.5e-10 * samples * factors**3 + 2e-4
-    components = 2e-10 * cells * min(genes, samples)
-    return Cost(params.cycles * cycle + components, 1 + 1e-6 * cells * (16 + factors / 16))
+    side = min(genes, samples)
+    cycle = (6e-11 * cells + 2e-9 * genes) * (factors + 6) + 1.5e-10 * samples * factors**3 + 1e-4
+    components = 4e-11 * cells * side + 1e-10 * side**3
+    megabytes = 1.5e-5 * cells + 5e-5 * factors * (genes + samples) + 1e-5 * side**2
+    return Cost(params.cycles * cycle + components, 10 + megabytes)
 
 
 _MODEL = (

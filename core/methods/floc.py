@@ -178,10 +178,11 @@ def fit(matrix: Matrix, params: FlocParams, rng: Generator, progress: Progress) 
 
 
 def _cost(genes: int, samples: int, params: FlocParams) -> Cost:
-    searched, passes = min(genes, params.top_genes or genes), min(params.max_passes, 100)
+    searched, passes = min(genes, params.top_genes or genes), min(params.max_passes, 60)
     seconds = 2e-10 * searched * samples * (params.biclusters + 10) * passes
-    megabytes = 4e-6 * genes * samples + 1e-6 * searched * (20 * samples + 50 * params.biclusters)
-    return Cost(0.02 + seconds, 1 + megabytes)
+    lines = 5e-5 * params.biclusters * (searched + samples)
+    megabytes = 4.5e-6 * genes * samples + 2e-5 * searched * samples + lines + 3e-5 * genes
+    return Cost(0.01 + 2e-9 * genes * samples + seconds, 2 + megabytes)
 
 
 FLOC = Method(

@@ -42,9 +42,9 @@ def _unit_profiles(rows: Matrix, varying: NDArray[np.bool_]) -> Vectors:
 
 
 def cost(genes: int, samples: int, params: HierarchicalParams) -> Cost:
-    cells = genes * samples
-    seconds = 0.02 + 4e-11 * cells * (genes + samples) + 4e-9 * (genes**2 + samples**2)
-    return Cost(seconds, 10 + 1e-6 * (0.4 * max(genes, samples) ** 2 + 16 * cells))
+    cells, lines = genes * samples, max(genes, samples)
+    seconds = 0.01 + 4e-11 * cells * (genes + samples) + 4e-9 * (genes**2 + samples**2)
+    return Cost(seconds, 10 + 4e-7 * lines**2 + 5e-3 * lines + 1.7e-5 * cells)
 
 
 HIERARCHICAL = Method(

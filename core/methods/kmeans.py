@@ -51,13 +51,12 @@ def sample_coordinates(matrix: Matrix) -> Matrix:
 
 
 def cost(genes: int, samples: int, params: KMeansParams) -> Cost:
-    cells = genes * samples
-    seconds = (
-        0.05
-        + 2.5e-9 * cells * params.gene_clusters * params.starts
-        + 3e-10 * min(genes, samples) * samples**2
-    )
-    return Cost(seconds, 10 + 1e-5 * cells + 4e-5 * samples * min(genes, samples))
+    cells, side = genes * samples, min(genes, samples)
+    per_centre = 2.5e-9 * genes * (samples + 50)
+    seconds = 0.01 + per_centre * params.gene_clusters * params.starts + 2e-10 * side * samples**2
+    per_line = 6e-5 * params.starts + 1e-5 * params.gene_clusters
+    megabytes = 8e-6 * cells + per_line * genes + samples * (4e-5 * side + 0.01)
+    return Cost(seconds, 10 + megabytes)
 
 
 KMEANS = Method(

@@ -220,8 +220,11 @@ def _bicluster(layer: Layer, unit: float) -> Bicluster:
 
 
 def _cost(genes: int, samples: int, params: RobustPlaidParams) -> Cost:
-    per_cell = 3e-8 + min(params.max_layers, 30) * (1.5e-8 + 3e-10 * params.starts)
-    return Cost(0.002 + per_cell * genes * samples, 1 + 12e-6 * genes * samples)
+    layers = min(params.max_layers, 1 + min(genes, samples) // 5)  # small matrices hold few
+    per_cell = 3e-8 + layers * (1.5e-8 + 3e-10 * params.starts)
+    per_line = 1e-5 * (layers + params.starts)
+    megabytes = 1.4e-5 * genes * samples + per_line * (genes + samples)
+    return Cost(0.001 + per_cell * genes * samples, 2 + megabytes)
 
 
 ROBUST_PLAID = Method(

@@ -178,8 +178,8 @@ def _cluster(points: Values, wanted: int | None, rng: Generator) -> Indices:
 
 def cost(genes: int, samples: int, params: SpectralParams) -> Cost:
     cells, side = genes * samples, min(genes, samples)
-    seconds = 0.15 + 1e-5 * genes + cells * (3e-8 + 5e-11 * side) + 1e-10 * side**3
-    return Cost(seconds, 40 + 1.7e-5 * cells + 2e-5 * side**2)
+    seconds = 0.12 + 1.5e-5 * genes + cells * (3e-8 + 5e-11 * side) + 1e-10 * side**3
+    return Cost(seconds, 40 + 1.7e-5 * cells + 1e-3 * (genes + samples) + 2e-5 * side**2)
 
 
 SPECTRAL = Method(
