@@ -57,7 +57,7 @@ def analysed(lab: Lab, options: argparse.Namespace, folder: Path) -> AnalysisVie
         matrix, found = write_planted(folder, *map(int, options.planted.split("x")))
         dataset = import_dataset(lab, matrix, None, None, {}, {})
         upload = lab.uploads.link(found)
-        started = lab.analyses.score_file(dataset.id, upload, recipe=None, yardstick=Yardstick())
+        started = lab.added_runs.score_file(dataset.id, upload, recipe=None, yardstick=Yardstick())
     else:
         dataset = import_dataset(lab, options.matrix, options.annotation, None, {}, {})
         started = launch(

@@ -53,12 +53,13 @@ def added_run_list(analysis: AnalysisView) -> Component | None:
 )
 def add_file(uploads: list[str], analysis_id: str) -> None:
     clicked()
-    current_lab().analyses.add_file(analysis_id, uploads[0])
+    current_lab().added_runs.add_file(analysis_id, uploads[0])
     redraw("progress")
 
 
 @callback(Input("merge-runs", "n_clicks"), State("analysis-id", "data"), prevent_initial_call=True)
 def merge(_: int, analysis_id: str) -> None:
     clicked()
-    current_lab().analyses.merge(analysis_id)
+    lab = current_lab()
+    lab.added_runs.merge(lab.analyses.get(analysis_id))
     redraw("progress")

@@ -181,7 +181,7 @@ def control_run(_: list[int], analysis_id: str) -> None:
     if button["action"] == "again":
         lab.experiments.run_again(analysis_id, button["run"])
     elif button["action"] == "remove":
-        lab.analyses.remove_run(analysis_id, button["run"])
+        lab.added_runs.remove(analysis_id, button["run"])
     else:
         lab.experiments.cancel(analysis_id, None if button["run"] < 0 else button["run"])
     redraw("progress")

@@ -14,6 +14,7 @@ from components.receipt import receipt
 from components.theme import graph
 from components.upload import drop_zone
 from components.work_lists import analysis_list
+from core.lab.replicates import Replicates
 from core.preparation.overview import PCA_GENES
 from core.views import DatasetContents, DatasetView
 from core.wording import counted
@@ -59,11 +60,12 @@ def _body(dataset_id: str) -> Component:
     start = link_button("New analysis", links.new_analysis(dataset_id), primary=True)
     if not dataset.ownership.mine:
         start = dmc.Button("Copy to my datasets", id="copy-dataset")
+    actions = [owned.sharing("dataset", dataset), start]
+    if Replicates(lab.access).is_saved(dataset_id):
+        actions.insert(1, link_button("Against the truth", links.to(f"/truth/{dataset_id}")))
     analyses = lab.experiments.all(dataset_id)
     return stack(
-        heading(
-            **title, subtitle=" · ".join(facts), actions=[owned.sharing("dataset", dataset), start]
-        ),
+        heading(**title, subtitle=" · ".join(facts), actions=actions),
         card("Analyses", analysis_list(analyses, lab.disk.by_item(), "dataset"))
         if analyses
         else None,

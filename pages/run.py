@@ -38,9 +38,8 @@ def layout(
 ) -> Component:
     held = current_lab().experiments.run_contents(experiment_id, whole_number(number, "run") - 1)
     if not held.biclusters:
-        method = CATALOGUE.get(held.run.method)
-        advice = method.if_empty if method else "The file lists no bicluster of this matrix."
-        return stack(_heading(held), card("Nothing found", html.P(advice)), _parameters(held))
+        nothing = card("Nothing found", html.P(held.run.message))
+        return stack(_heading(held), nothing, _parameters(held))
     view = view_of(scale=scale, order=order, by=by, strips=strips, zoom=zoom)
     return stack(
         _heading(held),
@@ -67,7 +66,7 @@ def _heading(held: RunContents) -> Component:
         link_button("Vary a parameter", links.new_sweep(*where)),
         link_button("Check stability", links.new_stability(*where)),
     ]
-    subtitle = f"{facts}. {run.message}"
+    subtitle = f"{facts}. {run.message if held.biclusters else ''}"
     trail = links.trail(held.experiment, run)[:-1]
     return heading(run.label, subtitle, trail=trail, actions=actions * _can_vary(held))
 

@@ -62,14 +62,14 @@ def fill(site: Site) -> Lab:
     wait_until_idle(site)
     methods = [Setting("isa"), Setting("hierarchical")]
     comparison = lab.analyses.launch(dataset, methods, recipe=Recipe(), yardstick=yardstick)
-    lab.analyses.score_file(dataset, uploads["found.json"], recipe=None, yardstick=yardstick)
+    lab.added_runs.score_file(dataset, uploads["found.json"], recipe=None, yardstick=yardstick)
     sizes = {"first_genes": 15, "last_genes": 15, "first_samples": 10, "last_samples": 10}
     layout = Scenario.model_validate({"genes": 60, "samples": 30, **sizes})
     design = Study(layouts=(layout,), noise_levels=(0,), replicates=2)
     study = Studies(lab.access).launch(design, methods[:1])
     wait_until_idle(site)
 
-    lab.analyses.merge(comparison)
+    lab.added_runs.merge(lab.analyses.get(comparison))
     lab.experiments.share(comparison, True)
     Marks(lab.access).note(comparison, 0, 0, "Worth a second look.")
     Replicates(lab.access).save(study, scenario=0, replicate=1)

@@ -56,7 +56,7 @@ def run(options: Namespace) -> int:
 
 def _merged(lab: Lab, analysis: AnalysisView) -> AnalysisView:
     try:
-        lab.analyses.merge(analysis.id)
+        lab.added_runs.merge(analysis)
     except UserError as error:  # the fits are still worth writing
         print(f"biclab: {error}", file=sys.stderr)
         return analysis
@@ -71,7 +71,7 @@ def score(options: Namespace) -> int:
     with batch.temporary_lab(settings_from(options)) as lab:
         upload = lab.uploads.link(options.biclusters)
         dataset_id, yardstick = _import(lab, options)
-        analysis_id = lab.analyses.score_file(
+        analysis_id = lab.added_runs.score_file(
             dataset_id, upload, recipe=recipe, yardstick=yardstick
         )
         _check_marker_sets(lab, analysis_id)

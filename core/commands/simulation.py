@@ -9,6 +9,7 @@ from importlib.metadata import version
 from itertools import zip_longest
 
 from core.commands.options import settings_from
+from core.commands.output import adding_to, check_writable
 from core.experiments.design import parse_settings
 from core.experiments.study_views import StudyView
 from core.lab import batch
@@ -31,7 +32,7 @@ def simulate(options: Namespace) -> int:
     methods = [setting for text in options.method for setting in parse_settings(text)]
     settings = settings_from(options)
     runs = workload(study, methods, options.preset, settings).runs  # refuses before any work
-    options.out.mkdir(parents=True, exist_ok=True)
+    check_writable(options.out)
     with batch.temporary_lab(settings) as lab:
         studies = Studies(lab.access)
         view = _finish(studies, studies.launch(study, methods, options.preset))
@@ -43,8 +44,10 @@ def simulate(options: Namespace) -> int:
             for run in runs
         ],
     }
-    for name, text in {**view.report.files(), "study.json": json.dumps(record, indent=1)}.items():
-        (options.out / name).write_text(text, encoding="utf-8", newline="")
+    files = {**view.report.files(), "study.json": json.dumps(record, indent=1)}
+    with adding_to(options.out) as folder:
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8", newline="")
     _print_tables(view.report)
     for problem in view.problems:
         print(f"biclab: {problem}", file=sys.stderr)

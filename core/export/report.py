@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, tostring
 
 from core.experiments import remarks
-from core.experiments.summary import ranked
+from core.experiments.summary import ranked, verdict
 from core.export import figures
 from core.export.command import Repetition
 from core.export.markup import element, table
@@ -93,6 +93,7 @@ def _scores(analysis: AnalysisView, drawn: Mapping[str, Element]) -> Iterator[El
         return
     titles = figures.defined_scores(runs)
     yield from _figure("Scores", remarks.CHANCE, drawn, "scores") or [element("h2", "Scores")]
+    yield element("p", verdict(runs))
     yield from (element("p", warning) for warning in remarks.warnings(runs))
     for name, title in titles.items():
         yield _hint(f"{title}: {remarks.SCORE_MEANINGS[name]}")

@@ -55,6 +55,11 @@ class Queue:
         self.bells = {lane: Bell(lane, store.folder, redis_url) for lane in LANES}
         self.job_ended = threading.Event()  # set by a worker in this same process
 
+    def await_a_job(self) -> None:
+        """Returns as soon as one has ended since the last call, or else after a second."""
+        self.job_ended.wait(1)
+        self.job_ended.clear()
+
     def submit(self, owner_id: str, spec: Spec, *, again: bool = False) -> Job:
         return self.submit_all(owner_id, [spec], again=again)[0]
 

@@ -11,8 +11,6 @@ from core.lab.lab import Lab, Site
 from core.settings import Settings
 from core.views import AnalysisView, CollectionView, DatasetView, RunView
 
-_LONGEST_WAIT = 1.0
-
 
 @contextmanager
 def temporary_lab(settings: Settings) -> Iterator[Lab]:
@@ -40,14 +38,14 @@ def import_dataset(
     if probes:
         lab.datasets.name_probes(dataset_id, probes)
     while (dataset := lab.datasets.get(dataset_id)).reading:
-        _await_a_job(lab)
+        lab.access.queue.await_a_job()
     return dataset
 
 
 def import_collection(lab: Lab, paths: Sequence[Path]) -> CollectionView:
     collection_id = lab.collections.add([lab.uploads.link(path) for path in paths])
     while (collection := lab.collections.get(collection_id)).state.active:
-        _await_a_job(lab)
+        lab.access.queue.await_a_job()
     return collection
 
 
@@ -66,11 +64,4 @@ def finish(
                 on_done(run)
         if not analysis.active:
             return analysis
-        _await_a_job(lab)
-
-
-def _await_a_job(lab: Lab) -> None:
-    """Returns as soon as one has ended since the last call."""
-    ended = lab.access.queue.job_ended
-    ended.wait(_LONGEST_WAIT)
-    ended.clear()
+        lab.access.queue.await_a_job()

@@ -3,6 +3,7 @@
 from core.jobs.queue import Queue
 from core.lab.access import Access
 from core.lab.accounts import Accounts, Person
+from core.lab.added_runs import AddedRuns
 from core.lab.analyses import Analyses
 from core.lab.datasets import Datasets
 from core.lab.disk import Disk
@@ -26,6 +27,7 @@ class Lab:
         self.collections = Collections(access)
         self.experiments = Experiments(access)
         self.analyses = Analyses(access)
+        self.added_runs = AddedRuns(access)
         self.disk = Disk(access)
         self.progress = Progress(access)
 

@@ -2,7 +2,6 @@
 
 import filecmp
 import shutil
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +17,6 @@ from core.lab.analyses import Analyses
 from core.status import JobState
 from core.store.tables import Experiment, Job
 from core.views import AnalysisView, CollectionView, Ownership
-
-_POLL_SECONDS = 0.03
 
 
 class Exports:
@@ -44,7 +41,7 @@ class Exports:
         """Waits for the files, and copies them."""
         job = self._submit(self._analyses.get(analysis_id), zipped=False, again=True)
         while state_of(job).active:
-            time.sleep(_POLL_SECONDS)
+            self._access.queue.await_a_job()
             job = self._job(job.id)
         if not state_of(job).finished:
             raise UserError(f"The results could not be written. {job.message}")

@@ -10,6 +10,7 @@ from core.wording import duration
 _SURELY_TOO_SLOW = 2  # times the limit: a forecast may be off by that much
 _FEWEST_GENES = 1000  # if even these take too long, the settings are the cause and not the size
 _HEADROOM = 0.8
+_IDLE_MEGABYTES = 250  # Python, its libraries and the gene sets, which the limit counts too
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ def excess(method: Method, shape: tuple[int, ...], params: Params, limits: Limit
     genes, samples = shape
 
     def megabytes(kept: int) -> float:
-        return method.cost(kept, samples, params).megabytes + 4 * kept * samples / 1024**2
+        matrix = 4 * kept * samples / 1024**2
+        return _IDLE_MEGABYTES + matrix + method.cost(kept, samples, params).megabytes
 
     def seconds(kept: int) -> float:
         return method.cost(kept, samples, params).seconds

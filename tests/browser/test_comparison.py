@@ -106,7 +106,7 @@ def test_a_colleague_sees_a_shared_analysis_side_by_side_and_cannot_change_it(
     shared, private = (
         analyse(member_lab, scenes.dataset(member_lab, name), KMEANS) for name in (IMG, "Secret")
     )
-    member_lab.analyses.add_file(shared.id, upload(member_lab, scenes.other_tool("Theirs", 0)))
+    member_lab.added_runs.add_file(shared.id, upload(member_lab, scenes.other_tool("Theirs", 0)))
     member_lab.experiments.share(shared.id, True)
     colleague = new_member(server.site)
     lab = server.site.lab(colleague)

@@ -131,7 +131,9 @@ def test_unknown_genes_with_gaps_and_no_annotation_get_a_heatmap_and_reasons(pag
     dataset = read(member_lab, member_lab.datasets.create(matrix))
     found = {"method": "tool", "biclusters": [{"genes": genes[:3], "samples": ["b"]}]}
     file = upload(member_lab, json.dumps(found), "found.json")
-    made = member_lab.analyses.score_file(dataset.id, file, recipe=Recipe(), yardstick=Yardstick())
+    made = member_lab.added_runs.score_file(
+        dataset.id, file, recipe=Recipe(), yardstick=Yardstick()
+    )
     finished(member_lab, made)
 
     page.goto(f"/runs/{made}/1")

@@ -25,7 +25,7 @@ def analysis(lab):
 
 
 def with_file(lab, analysis, text, name="theirs.json"):
-    lab.analyses.add_file(analysis.id, upload(lab, text, name))
+    lab.added_runs.add_file(analysis.id, upload(lab, text, name))
     return finished(lab, analysis.id)
 
 
@@ -43,16 +43,16 @@ def test_another_tools_biclusters_are_scored_beside_ours(lab, analysis):
 
 def test_each_run_of_a_file_is_added_once_and_stays_removed(lab, analysis):
     runs = [json.loads(other_tool(label, 0)) for label in ("A", "k-means", "")]
-    lab.analyses.add_file(analysis.id, upload(lab, json.dumps({"runs": runs}), "f.json"))
+    lab.added_runs.add_file(analysis.id, upload(lab, json.dumps({"runs": runs}), "f.json"))
     with ThreadPoolExecutor(3) as tabs:
         list(tabs.map(lambda _: finished(lab, analysis.id), range(3)))
     assert labels(finished(lab, analysis.id)) == ["k-means", "A", "f.json: k-means", "f.json"]
 
-    lab.analyses.remove_run(analysis.id, 2)
+    lab.added_runs.remove(analysis.id, 2)
 
     assert labels(lab.analyses.get(analysis.id)) == ["k-means", "A", "f.json"]
     with pytest.raises(NotFound):
-        lab.analyses.remove_run(analysis.id, 0)
+        lab.added_runs.remove(analysis.id, 0)
 
 
 def test_a_file_for_another_matrix_says_so_and_costs_no_other_run(lab, analysis):
@@ -66,10 +66,10 @@ def test_a_file_for_another_matrix_says_so_and_costs_no_other_run(lab, analysis)
 
 def test_a_consensus_needs_two_runs_and_replaces_the_one_before(lab, analysis):
     with pytest.raises(UserError, match="at least two"):
-        lab.analyses.merge(analysis.id)
+        lab.added_runs.merge(lab.analyses.get(analysis.id))
     for label, group in (("A", 0), ("B", 1)):
         with_file(lab, analysis, other_tool(label, group))
-        lab.analyses.merge(analysis.id)
+        lab.added_runs.merge(lab.analyses.get(analysis.id))
 
     merged = finished(lab, analysis.id)
 
@@ -167,10 +167,10 @@ def test_a_colleague_may_look_only_when_shared_and_never_change(site, lab, analy
     theirs = Exports(other.access).request(other.analyses.get(analysis.id))
     assert theirs.id == Exports(lab.access).request(analysis).id
     for change in (
-        lambda: other.analyses.add_file(analysis.id, upload(other, other_tool("Mine", 1))),
-        lambda: other.analyses.merge(analysis.id),
-        lambda: other.analyses.remove_run(analysis.id, 1),
-        lambda: lab.analyses.add_file(analysis.id, upload(other, other_tool("Private", 1))),
+        lambda: other.added_runs.add_file(analysis.id, upload(other, other_tool("Mine", 1))),
+        lambda: other.added_runs.merge(analysis),
+        lambda: other.added_runs.remove(analysis.id, 1),
+        lambda: lab.added_runs.add_file(analysis.id, upload(other, other_tool("Private", 1))),
     ):
         with pytest.raises(UserError, match=r"Only the owner|not shared"):
             change()

@@ -75,7 +75,7 @@ def test_hostile_names_stay_text_in_every_file(lab, tmp_path):
     until(lambda: lab.collections.get(markers).state.finished)
     yardstick = Yardstick(markers=markers, go=markers)
     analysis = analyse(lab, scenes.dataset(lab), "kmeans", yardstick=yardstick, name=f"../{BOLD}")
-    lab.analyses.add_file(analysis.id, upload(lab, scenes.other_tool(FORMULA, 0, 1, 2), IMG))
+    lab.added_runs.add_file(analysis.id, upload(lab, scenes.other_tool(FORMULA, 0, 1, 2), IMG))
 
     name = unpack(lab, analysis.id, tmp_path)
 
@@ -95,7 +95,7 @@ def test_hostile_names_stay_text_in_every_file(lab, tmp_path):
     assert not {"img", "b", "script", "link"} & set(report.tags)
     assert not {"src", "href", "onerror"} & report.attributes
 
-    lab.analyses.add_file(analysis.id, upload(lab, texts["biclusters.tsv"]))
+    lab.added_runs.add_file(analysis.id, upload(lab, texts["biclusters.tsv"]))
     scores = [run.scores.result for run in finished(lab, analysis.id).runs]
     assert scores[2:] == scores[:2]
 
@@ -117,7 +117,7 @@ def test_the_command_repeats_an_analysis_with_every_kind_of_choice(lab, tmp_path
     recipe = Recipe(top_genes=90, standardise="centre", leave_out_samples=(FORMULA,))
     methods = "isa:gene_threshold=1,sample_threshold=0.8", "kmeans:gene_clusters=4"
     analysis = analyse(lab, dataset, *methods, recipe=recipe, seed=7, preset="paper")
-    lab.analyses.merge(analysis.id)
+    lab.added_runs.merge(lab.analyses.get(analysis.id))
     yardstick = Yardstick(
         scoring=Scoring(min_samples=5, cutoff=0.01),
         type_column="-it's batch",

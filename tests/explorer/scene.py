@@ -31,5 +31,5 @@ def scene(lab):
         {"genes": expression.genes[:1], "samples": expression.samples},
     ]
     file = upload(lab, json.dumps({"method": "planted", "biclusters": found}), "found.json")
-    started = lab.analyses.score_file(dataset.id, file, recipe=None, yardstick=Yardstick())
+    started = lab.added_runs.score_file(dataset.id, file, recipe=None, yardstick=Yardstick())
     return finished(lab, started), found

@@ -61,6 +61,8 @@ def _fit(spec: specs.FitMethod, bench: Bench) -> RunReceipt:
     del stored
     with stopwatch() as elapsed:
         fit = run_method(method, matrix, params, seed=spec.seed, progress=bench.progress)
+    if not fit.biclusters:
+        fit = replace(fit, notes=(*fit.notes, method.if_empty))
     contents.save_found(bench.draft, Found(fit.biclusters, tiled=_tiles(spec.method)))
     return RunReceipt(found=len(fit.biclusters), **vars(fit), **vars(elapsed))
 
