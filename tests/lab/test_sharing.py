@@ -48,7 +48,7 @@ def test_sharing_does_not_allow_changing(lab, colleague):
         lambda: experiments.delete(analysis.id),
         lambda: datasets.annotate(dataset.id, labels),
         lambda: datasets.answer(dataset.id, "annotation", "type_column", "batch"),
-        lambda: datasets.save_recipe(dataset.id, dataset.recipe),
+        lambda: colleague.preparations.save_recipe(dataset.id, dataset.recipe),
         lambda: datasets.delete(dataset.id),
         lambda: analyse(colleague, dataset, "kmeans"),
     ):
