@@ -218,7 +218,7 @@ def _cost(genes: int, samples: int, params: PlaidParams) -> Cost:
 
 PLAID = Method(
     key="plaid",
-    revision=5,
+    revision=6,
     title="Plaid",
     family=Family.PROBABILISTIC,
     pattern=Pattern.PLAID,

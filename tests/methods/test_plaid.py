@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks.cohort import invent
 from core.methods.kernels import least_squares_layers as steps
+from core.methods.kernels import shuffling
 from core.methods.kernels.layers import Layer, in_unit_range
-from core.methods.kernels.shuffling import shuffle_into
 from core.methods.plaid import PLAID, PlaidParams, decompose
 from core.methods.running import run_method
 from core.model import no_progress
@@ -93,14 +93,16 @@ def test_release_keeps_members_with_enough_explained_per_degree_of_freedom(seed,
     assert np.array_equal(np.flatnonzero(layer.parts[axis]), expected)
 
 
-@pytest.mark.parametrize("pile", [4, 2])
-def test_shuffles_give_every_order_equally_often(pile):
+@pytest.mark.parametrize("cached", [4, 0], ids=["at once", "in piles"])
+def test_shuffles_give_every_order_equally_often(cached, monkeypatch):
+    monkeypatch.setattr(shuffling, "CACHED_CELLS", cached)
+    monkeypatch.setattr(shuffling, "PILE_CELLS", 2)
     rng = np.random.default_rng(0)
     matrix = np.arange(4, dtype=np.float32).reshape(2, 2)
     copies = np.empty((4800, 2, 2), np.float32)
 
     for copy in copies:
-        shuffle_into(copy, matrix, rng, pile)
+        shuffling.shuffle_into(copy, matrix, rng)
 
     orders, counts = np.unique(copies.reshape(-1, 4), axis=0, return_counts=True)
     assert len(orders) == 24 and (np.sort(orders) == range(4)).all()

@@ -10,14 +10,15 @@ from core.compiled import kernel
 from core.methods.kernels.random_bits import STEP, scrambled
 from core.model import Matrix
 
-PILE_CELLS = 200_000  # stay in the processor's cache
+CACHED_CELLS = 4_000_000  # fit the processor's cache, and need no piles
+PILE_CELLS = 200_000
 
 
-def shuffle_into(shuffled: Matrix, matrix: Matrix, rng: Generator, pile: int = PILE_CELLS) -> None:
+def shuffle_into(shuffled: Matrix, matrix: Matrix, rng: Generator) -> None:
     """Deals the cells into random piles and shuffles each: all orders are equally likely."""
     target, source = shuffled.reshape(-1), matrix.reshape(-1)
-    state, piles = rng.integers(2**64, dtype=np.uint64), len(source) // pile
-    if piles < 2:
+    state, piles = rng.integers(2**64, dtype=np.uint64), len(source) // PILE_CELLS
+    if len(source) <= CACHED_CELLS:
         _permute(target, source, state, 0)
         return
     for first, end in pairwise([0, *_deal(target, source, state, piles).tolist()]):
