@@ -21,6 +21,7 @@ from core.methods.kernels.shuffling import shuffle_into
 from core.methods.method import Cost, Family, Method, Pattern, Trait, left_automatic
 from core.model import Bicluster, Fit, Matrix, Params, Progress
 
+SMALL_MATRIX = 30_000  # cells
 CELLS_COMPARED = 30_000_000  # over rival starts, each of which reads the whole matrix
 NO_LAYER_SURVIVED = "No further layer was both well explained and unlikely by chance."
 NO_LAYER_BEAT_CHANCE = "No further layer beat shuffled data."
@@ -67,7 +68,7 @@ class PlaidParams(Params):
         le=100,
         title="Starts per layer",
         description="The search ends when this many random starts give no layer. Automatic takes "
-        "a fifth of the samples, from 10 to 30. A large layer is taken at once, and a small one "
+        f"30, or 10 below {SMALL_MATRIX:,} cells. A large layer is taken at once, and a small one "
         "if it is the best of 10 starts (down to 3 in a large matrix).",
     )
     back_fits: int = Field(
@@ -108,7 +109,7 @@ def fit(matrix: Matrix, params: PlaidParams, rng: Generator, progress: Progress)
     model = decompose(values, params, rng, progress)
     progress(1.0)
     found = [_bicluster(layer, unit) for layer in model.layers]
-    chosen = left_automatic(params, starts=_starts(matrix.shape[1], params))
+    chosen = left_automatic(params, starts=_starts(matrix.size, params))
     return Fit(ranked(found, by="sum_of_squares"), model.stopped, chosen=chosen)
 
 
@@ -144,16 +145,16 @@ def _best_of_starts(
     """The first layer whose Σθ² is not `small`, or else the largest after a few starts."""
     rivals = min(max(CELLS_COMPARED // z.size, 3), 10)
     best = _search(z, small, params, rng)
-    for done in range(1, _starts(z.shape[1], params)):
+    for done in range(1, _starts(z.size, params)):
         if best[1] >= small or (best[1] and done >= rivals):
             break
         best = max(best, _search(z, small, params, rng), key=lambda found: found[1])
     return best
 
 
-def _starts(samples: int, params: PlaidParams) -> int:
-    """With more samples, fewer starts survive release."""
-    return params.starts or min(max(samples // 5, 10), 30)
+def _starts(cells: int, params: PlaidParams) -> int:
+    """In a larger matrix, fewer starts survive release."""
+    return params.starts or (10 if cells < SMALL_MATRIX else 30)
 
 
 def _shuffled_sizes(
@@ -211,14 +212,14 @@ def _bicluster(layer: Layer, unit: float) -> Bicluster:
 
 def _cost(genes: int, samples: int, params: PlaidParams) -> Cost:
     layers = min(params.max_layers, 1 + min(genes, samples) // 5)  # small matrices hold few
-    per_cell = 5e-9 * (2 + params.shuffles + min(_starts(samples, params), 5))
+    per_cell = 5e-9 * (2 + params.shuffles + min(_starts(genes * samples, params), 5))
     megabytes = 9e-6 * genes * samples + 1e-5 * (genes + samples) * (layers + 10)
     return Cost(0.001 + per_cell * layers * genes * samples, 15 + megabytes)
 
 
 PLAID = Method(
     key="plaid",
-    revision=6,
+    revision=7,
     title="Plaid",
     family=Family.PROBABILISTIC,
     pattern=Pattern.PLAID,
