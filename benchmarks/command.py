@@ -18,6 +18,7 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 class Took(NamedTuple):
     seconds: float
     megabytes: float  # of the largest process seen
+    succeeded: bool
 
 
 def timed(*arguments: str | Path) -> Took:
@@ -33,9 +34,7 @@ def timed(*arguments: str | Path) -> Took:
 
         Thread(target=watch, daemon=True).start()
     seconds = time.perf_counter() - began
-    if run.returncode:
-        raise subprocess.CalledProcessError(run.returncode, run.args)
-    return Took(seconds, max(sizes) / 1024**2)
+    return Took(seconds, max(sizes) / 1024**2, run.returncode == 0)
 
 
 def runs_in(out: Path) -> list[dict[str, Any]]:

@@ -49,7 +49,8 @@ class Studies:
     def fits(self, size: Size) -> Timings:
         others = [f"--method={key}" for key in CATALOGUE if key not in PAPER_METHODS]
         seconds = self._cpu_seconds(size, "--method=paper") | self._cpu_seconds(size, *others)
-        yield from ((method.title, f"{seconds[key]:,.2f}") for key, method in CATALOGUE.items())
+        for key, method in CATALOGUE.items():
+            yield method.title, f"{seconds[key]:,.2f}" if seconds[key] else "no result"
 
     def journey(self, size: Size) -> Timings:
         steps = journey(*self.files(*size, False))
@@ -65,7 +66,8 @@ class Studies:
 
 
 def _took(*arguments: str | Path) -> str:
-    return "{:,.1f} s, {:,.0f} MB".format(*timed(*arguments))
+    took = timed(*arguments)
+    return f"{took.seconds:,.1f} s, {took.megabytes:,.0f} MB" + " (in part)" * (not took.succeeded)
 
 
 def _named(size: Size) -> str:

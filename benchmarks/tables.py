@@ -11,6 +11,7 @@ from benchmarks.command import timed
 from benchmarks.contests import CONTESTS, ISA_IN_R, PLAID_IN_R
 from benchmarks.measuring import Bench, in_fresh_process
 from benchmarks.report import NOTHING, Rows, verdict_on
+from core.errors import UserError
 from core.methods.catalogue import CATALOGUE
 
 HEADLINE_SHARE, HEADLINE_MEGABYTES = 0.6, 1500
@@ -32,7 +33,9 @@ def _against(theirs: float | None, ours: float | None, target: float | None) -> 
 def headline(bench: Bench, rscript: Path | None, inputs: Sequence[str | Path]) -> Rows:
     yield "Measure", "Value", "Target"
     with TemporaryDirectory() as out:
-        seconds, megabytes = timed("run", *inputs, "--method", "paper", "--out", out)
+        seconds, megabytes, succeeded = timed("run", *inputs, "--method", "paper", "--out", out)
+    if not succeeded:
+        raise UserError("Not all fifteen methods finished.")
     yield f"Fifteen methods and all scores, {os.cpu_count()} cores", f"{seconds:.1f} s", NOTHING
     if plaid := PLAID_IN_R(bench, rscript):
         yield f"{plaid.tool}, {plaid.found:g} Plaid layers", f"{plaid.seconds:.1f} s", NOTHING

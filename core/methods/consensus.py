@@ -29,6 +29,14 @@ SEARCH_SHARE = 0.7  # of the progress bar
 
 
 class ConsensusParams(Params):
+    min_auc: float = Field(
+        0.75,
+        ge=0.5,
+        le=1,
+        title="Smallest effect (AUC)",
+        description="A gene must also tell a sample inside from one outside in this share of "
+        "all such pairs. 0.5 leaves the choice to the test alone.",
+    )
     max_biclusters: int = Field(
         20,
         ge=1,
@@ -72,14 +80,6 @@ class ConsensusParams(Params):
         title="False discovery rate",
         description="For the rank-sum test that chooses each bicluster's genes. Lower values "
         "give fewer genes.",
-    )
-    min_auc: float = Field(
-        0.75,
-        ge=0.5,
-        le=1,
-        title="Smallest effect (AUC)",
-        description="A gene must also tell a sample inside from one outside in this share of "
-        "all such pairs. 0.5 leaves the choice to the test alone.",
     )
 
 

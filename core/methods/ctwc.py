@@ -30,6 +30,14 @@ _PRODUCTS_PER_STEP = 100  # multiplications that take about as long as visiting 
 
 
 class CtwcParams(Params):
+    neighbours: int = Field(
+        15,
+        ge=2,
+        le=100,
+        title="Neighbours (K)",
+        description="Two genes, or two samples, attract each other if each is among the other's "
+        "K nearest. In a small set, K is lowered to a third of its members.",
+    )
     min_genes: int = Field(
         15,
         ge=3,
@@ -51,14 +59,6 @@ class CtwcParams(Params):
         title="Stability (ΔT)",
         description="The rise in temperature that a cluster must survive. Lower values admit "
         "looser clusters, and more that arose by chance.",
-    )
-    neighbours: int = Field(
-        15,
-        ge=2,
-        le=100,
-        title="Neighbours (K)",
-        description="Two genes, or two samples, attract each other if each is among the other's "
-        "K nearest. In a small set, K is lowered to a third of its members.",
     )
     depth: int = Field(
         2,

@@ -28,19 +28,19 @@ from core.standardise import gene_subset_notes, most_variable
 
 
 class FlocParams(Params):
-    biclusters: int = Field(
-        20,
-        ge=1,
-        le=200,
-        title="Biclusters",
-        description="Improve this many random starts together. Starts that end alike count once.",
-    )
     residue: float | None = Field(
         None,
         gt=0,
         title="Residue target",
         description="A bicluster grows while its mean squared residue is below this, in the "
         "data's units squared. Automatic takes a tenth of the residue of all genes searched.",
+    )
+    biclusters: int = Field(
+        20,
+        ge=1,
+        le=200,
+        title="Biclusters",
+        description="Improve this many random starts together. Starts that end alike count once.",
     )
     gene_probability: float = Field(
         0.5,

@@ -22,13 +22,6 @@ SIGNS = {"both": 0, "up": 1, "down": -1}
 
 
 class IsaParams(Params):
-    seeds: int = Field(
-        100,
-        ge=1,
-        le=5000,
-        title="Random starts",
-        description="How many random pairs of genes to start from at each pair of thresholds.",
-    )
     gene_threshold: float | None = Field(
         None,
         ge=0,
@@ -37,6 +30,13 @@ class IsaParams(Params):
         description="A gene joins when its score is this many standard deviations from the mean "
         "score. Higher values give fewer genes. Left empty it is 2, which allows a module a fifth "
         f"of the genes at most, or 1.5 for a panel of under {SMALL_PANEL} genes.",
+    )
+    seeds: int = Field(
+        100,
+        ge=1,
+        le=5000,
+        title="Random starts",
+        description="How many random pairs of genes to start from at each pair of thresholds.",
     )
     gene_levels: int = Field(
         2,

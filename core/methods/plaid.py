@@ -28,9 +28,6 @@ NO_LAYER_BEAT_CHANCE = "No further layer beat shuffled data."
 
 
 class PlaidParams(Params):
-    max_layers: int = Field(
-        20, ge=1, le=500, title="Maximum layers", description="Stop after this many biclusters."
-    )
     gene_release: float = Field(
         0.5,
         ge=0,
@@ -38,6 +35,9 @@ class PlaidParams(Params):
         title="Gene release",
         description="A gene stays in a layer only if the layer explains this share of its "
         "variation there. Higher values give fewer, tighter genes.",
+    )
+    max_layers: int = Field(
+        20, ge=1, le=500, title="Maximum layers", description="Stop after this many biclusters."
     )
     sample_release: float = Field(
         0.5,

@@ -30,13 +30,6 @@ OVERLAP_TO_REFIT = 0.01
 
 
 class RobustPlaidParams(Params):
-    max_layers: int = Field(
-        20,
-        ge=1,
-        le=500,
-        title="Maximum layers",
-        description="Stop after finding this many. A few may be dropped once others explain them.",
-    )
     gene_release: float = Field(
         0.5,
         ge=0,
@@ -44,6 +37,13 @@ class RobustPlaidParams(Params):
         title="Gene release",
         description="A gene belongs to a layer if the layer removes this share of its absolute "
         "error there. Less will do where a clear gap parts the layer's genes from the rest.",
+    )
+    max_layers: int = Field(
+        20,
+        ge=1,
+        le=500,
+        title="Maximum layers",
+        description="Stop after finding this many. A few may be dropped once others explain them.",
     )
     sample_release: float = Field(
         0.25,
