@@ -11,6 +11,12 @@ window.dash_clientside = Object.assign(window.dash_clientside || {}, {
     navigate({ href }) {
       biclabGo(href);
     },
+    // Plotly takes about a second to start, so an unseen figure does it while a first page is read.
+    warmUp() {
+      if (document.querySelector(".dash-graph")) return null;
+      const figure = { data: [{ type: "heatmap", z: [[0]] }] };
+      return { namespace: "dash_core_components", type: "Graph", props: { figure } };
+    },
     // A figure's points carry the address they lead to as their first custom value.
     followClick(clicks, figure) {
       const { customdata, curveNumber, x, y } = clicks?.points?.[0] ?? {};

@@ -10,6 +10,7 @@ from playwright.sync_api import Locator
 from benchmarks.browser import signed_in
 
 _METHODS = ("Consensus", "Plaid", "ISA", "k-means")
+_SECONDS_TO_FIND_THE_FILES = 3  # in which a new server and a new tab finish starting
 
 
 def journey(matrix: Path, annotation: Path) -> Iterator[tuple[str, float]]:
@@ -29,6 +30,7 @@ def journey(matrix: Path, annotation: Path) -> Iterator[tuple[str, float]]:
             started.value.path()
             return time.perf_counter() - began
 
+        page.wait_for_timeout(1000 * _SECONDS_TO_FIND_THE_FILES)
         began = time.perf_counter()
         page.get_by_label("Expression matrix").set_input_files(matrix)
         page.get_by_label("Sample annotation").set_input_files(annotation)

@@ -12,7 +12,7 @@ window.fetch = async (...request) => {
 const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 const title = () => document.querySelector("main h1")?.textContent;
 const missing = () => [
-  ...document.querySelectorAll(`.pending, .mantine-Loader-root,
+  ...document.querySelector("main").querySelectorAll(`.pending, .mantine-Loader-root,
     [role=progressbar]:not([aria-label=Upload]), .dash-graph:not(:has(.main-svg .subplot)),
     .savable:not(:has(.dash-graph, .grid, table)),
     .grid:not(:has(.ag-row, .ag-overlay:not(.ag-hidden)))`),

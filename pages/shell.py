@@ -34,6 +34,7 @@ INDEX = """<!doctype html>
 </html>"""
 
 _MOST_PLACES = 30
+_WARM_UP_MILLISECONDS = 700
 _SECTIONS = {
     "/": "Datasets",
     "/analyses": "Analyses",
@@ -73,6 +74,8 @@ def layout() -> Component:
             dmc.NotificationContainer(id="notifications", position="bottom-right"),
             header,
             html.Main(dash.page_container),
+            dcc.Interval("warm-up-timer", interval=_WARM_UP_MILLISECONDS, max_intervals=1),
+            html.Div(id="warm-up", hidden=True),
         ],
         theme=MANTINE_THEME,
         defaultColorScheme="auto",
@@ -89,6 +92,12 @@ def show_error(error: Exception) -> None:
 
 clientside_callback(
     ClientsideFunction("biclab", "navigate"), Input("navigation", "data"), prevent_initial_call=True
+)
+clientside_callback(
+    ClientsideFunction("biclab", "warmUp"),
+    Output("warm-up", "children"),
+    Input("warm-up-timer", "n_intervals"),
+    prevent_initial_call=True,
 )
 clientside_callback(
     ClientsideFunction("biclab", "followClick"),

@@ -89,7 +89,9 @@ def add_security_headers(server: Flask, app: Dash) -> None:
             )
         headers["X-Content-Type-Options"] = "nosniff"
         headers["Referrer-Policy"] = "same-origin"
-        headers.setdefault("Cache-Control", "no-store")
+        # Plotly and the like hold nothing private, and are megabytes to fetch and compile again.
+        is_library = request.path.startswith("/_dash-component-suites/")
+        headers.setdefault("Cache-Control", "no-cache" if is_library else "no-store")
         if "csrf" in session and request.cookies.get(_CSRF_COOKIE) != session["csrf"]:
             path, secure = (server.config[f"SESSION_COOKIE_{key}"] for key in ("PATH", "SECURE"))
             response.set_cookie(

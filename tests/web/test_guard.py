@@ -60,6 +60,8 @@ def test_cookies_and_pages_carry_their_protections(server, member):
     )
     assert policy["default-src"] == "'self'" and "unsafe" not in policy["script-src"]
     assert headers["Cache-Control"] == "no-store"
+    plotly = visitor.get("/_dash-component-suites/plotly/package_data/plotly.min.js").headers
+    assert plotly["Cache-Control"] == "no-cache" and plotly["ETag"]
 
 
 @pytest.mark.parametrize(
