@@ -202,7 +202,7 @@ def consensus_of(members: Mapping[str, Method]) -> Method:
     return Method(
         key="consensus",
         # A member's new revision changes the result too.
-        revision=3 + sum(member.revision for member in used),
+        revision=4 + sum(member.revision for member in used),
         title="Consensus",
         family=Family.ENSEMBLE,
         pattern=Pattern.CONSTANT,

@@ -61,7 +61,7 @@ def cost(genes: int, samples: int, params: KMeansParams) -> Cost:
 
 KMEANS = Method(
     key="kmeans",
-    revision=2,
+    revision=3,
     title="k-means",
     family=Family.BASELINE,
     pattern=Pattern.CHECKERBOARD,
@@ -76,7 +76,8 @@ KMEANS = Method(
         "not say how it paired them.",
         "Keeps the best of several greedy k-means++ starts; the comparison paper does not say how "
         "it started.",
-        "A start ends once a round moves at most one point in a thousand, or after 300 rounds.",
+        "A start ends once a round moves at most five points in a thousand, or after 300 rounds. "
+        "The best then goes on until at most one in a thousand moves.",
         "Without a number of sample clusters, it takes the one with the highest mean silhouette.",
     ),
     if_empty="Check that the values differ between samples.",

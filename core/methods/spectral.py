@@ -184,7 +184,7 @@ def cost(genes: int, samples: int, params: SpectralParams) -> Cost:
 
 SPECTRAL = Method(
     key="spectral",
-    revision=2,
+    revision=3,
     title="Spectral",
     family=Family.VARIANCE,
     pattern=Pattern.CHECKERBOARD,

@@ -8,7 +8,8 @@ from core.compiled import kernel, summing_kernel
 from core.model import Indices, Matrix, Progress, no_progress
 
 MAX_ITERATIONS = 300
-SETTLED_SHARE = 0.001  # a start ends when a round moves no more than this share of the points
+# The share of the points that a last round may move: of each start, and then of the best one.
+COMPARED_SHARE, SETTLED_SHARE = 0.005, 0.001
 
 
 def kmeans(
@@ -23,14 +24,12 @@ def kmeans(
     centred = np.ascontiguousarray(points - points.mean(axis=0), dtype=np.float32)
     centred /= max(centred.max(), -centred.min()) or 1
     squares = np.einsum("ij,ij->i", centred, centred)
-    best, most_explained = np.zeros(len(points), np.int32), -1.0
     seeds = _spread_seeds(centred, squares, min(clusters, len(points)), starts, rng)
-    for start, rows in enumerate(seeds):
-        labels, explained = lloyd(centred, centred[rows], int(SETTLED_SHARE * len(points)))
-        if explained > most_explained:
-            best, most_explained = labels, explained
+    centres, explained = centred[seeds], []
+    for start in range(starts):
+        explained.append(lloyd(centred, centres[start], int(COMPARED_SHARE * len(points)))[1])
         progress((start + 1) / starts)
-    return best
+    return lloyd(centred, centres[np.argmax(explained)], int(SETTLED_SHARE * len(points)))[0]
 
 
 def _spread_seeds(
@@ -61,7 +60,7 @@ def _spread_seeds(
 
 
 def lloyd(points: Matrix, centres: Matrix, few: int) -> tuple[Indices, float]:
-    """Iterates until only `few` points move. Returns labels and the sum of squares they explain."""
+    """Moves `centres` until only `few` points move. Returns labels and the squares explained."""
     labels = np.full(len(points), -1, np.int32)
     upper = np.full(len(points), np.inf, np.float32)
     lower = np.zeros((len(points), len(centres)), np.float32)

@@ -236,7 +236,9 @@ def _read_grades(forest: Forest, slot: int, found: Grades) -> int:
         found[other] = max(row[other], floors[other])
     found[slot] = UNREACHED
     for later in range(np.uint64(slot + 1), np.uint64(len(found))):
-        found[later] = max(grades[np.uint64(offsets[later] + slot)], floors[later])
+        # Each grade down a column is a cache miss, so emptied slots read the first one instead.
+        at = (offsets[later] + slot) * (floors[later] != UNREACHED)
+        found[later] = max(grades[np.uint64(at)], floors[later])
     lowest = found[slot]
     for other in range(len(found)):
         lowest = min(lowest, found[other])
@@ -282,7 +284,8 @@ def _join(forest: Forest, kept: int, gone: int, one: Grades, other: Grades, step
     for slot in range(kept):
         row[slot] = one[slot]
     for later in range(np.uint64(kept + 1), np.uint64(len(one))):
-        grades[np.uint64(offsets[later] + kept)] = one[later]
+        if one[later] != UNREACHED:
+            grades[np.uint64(offsets[later] + kept)] = one[later]
 
 
 @kernel
