@@ -207,10 +207,11 @@ def _too_large(refusals: list[Excess], address: Callable[..., str]) -> Component
     if not refusals:
         return None
     worst = min(refusals, key=lambda one: one.genes or 0)
+    title = f"Too large for {worst.method.title}"
     if worst.genes is None:
-        return problem(worst.message)
+        return problem(worst.message, title)
     keep = dcc.Link(f"Keep the {worst.genes:,} most variable genes", address(top_genes=worst.genes))
-    return problem(html.P([f"{worst.reason} ", keep, ", or untick what is too large."]))
+    return problem(html.P([f"It would {worst.need}. ", keep, ", or untick it."]), title)
 
 
 @callback(

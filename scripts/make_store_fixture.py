@@ -1,8 +1,8 @@
-"""Writes a small store of this release to tests/store/releases/, for later releases to open.
+"""Writes a small store in the newest format to tests/store/releases/, for later releases to open.
 
 Usage: python -m scripts.make_store_fixture
 
-Run it for each release, and keep the archives of earlier ones. Beside the store, the archive holds
+Run it after each migration, and keep the earlier archives. Beside the store, the archive holds
 `expected.json`: what `read_everything` saw when the store was new.
 """
 
@@ -10,7 +10,6 @@ import io
 import json
 import tarfile
 import time
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,6 +41,7 @@ from core.simulation.scenario import Scenario
 from core.simulation.study import Study
 from core.status import ACTIVE
 from core.store.tables import Job
+from core.store.upgrade import newest_revision
 from core.views import ExperimentInfo
 
 RELEASES = Path(__file__).parents[1] / "tests" / "store" / "releases"
@@ -169,7 +169,7 @@ def _anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 def main() -> None:
     start_forkserver()
     import_every_kind()
-    archive = RELEASES / f"{version('biclab')}.tar.xz"
+    archive = RELEASES / f"{newest_revision()}.tar.xz"
     with TemporaryDirectory() as folder:
         settings = Settings(data=Path(folder, "data"), database_url=None, redis_url=None, workers=1)
         site, saved = Site(settings), Path(folder, "saved")

@@ -15,14 +15,15 @@ _IDLE_MEGABYTES = 250  # Python, its libraries and the gene sets, which the limi
 
 @dataclass(frozen=True)
 class Excess:
-    reason: str
+    method: Method
+    need: str  # follows "would"
     genes: int | None  # that would fit; None if there are too many samples for any
 
     @property
     def message(self) -> str:
         if self.genes is None:
-            return f"{self.reason} Leave samples out in the preparation."
-        return f"{self.reason} Keep the {self.genes:,} most variable genes (--top-genes)."
+            return f"It would {self.need}. Leave samples out in the preparation."
+        return f"It would {self.need}. Keep the {self.genes:,} most variable genes (--top-genes)."
 
 
 def excess(method: Method, shape: tuple[int, ...], params: Params, limits: Limits) -> Excess | None:
@@ -52,4 +53,4 @@ def excess(method: Method, shape: tuple[int, ...], params: Params, limits: Limit
         return None
     fitting = str(bisect(range(2, genes), False, key=too_many))
     rounded = int(fitting[:2].ljust(len(fitting), "0"))
-    return Excess(f"{method.title} would {need} is {limit}.", rounded if rounded > 1 else None)
+    return Excess(method, f"{need} is {limit}", rounded if rounded > 1 else None)
