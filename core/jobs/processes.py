@@ -5,6 +5,7 @@ import importlib
 import multiprocessing
 import multiprocessing.connection
 import multiprocessing.forkserver
+import multiprocessing.util
 import os
 import shutil
 import signal
@@ -15,6 +16,8 @@ from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
+
+_LONGEST_SOCKET_FOLDER = 70
 
 _context = multiprocessing.get_context("forkserver")
 # Threads that start and reap forkserver children at once read each other's exit codes.
@@ -36,6 +39,7 @@ def start_forkserver() -> None:
         os.environ[f"{name}_NUM_THREADS"] = "1"
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     _ensure_somewhere_to_compile()
+    _ensure_a_short_socket_path()
     _context.set_forkserver_preload(["core.jobs.preload"])
     with children_ignoring(signal.SIGINT), children_ignoring(signal.SIGTERM):
         multiprocessing.forkserver.ensure_running()
@@ -65,6 +69,15 @@ def _ensure_somewhere_to_compile() -> None:
     if not (os.getenv("NUMBA_CACHE_DIR") or any(os.access(place, os.W_OK) for place in places)):
         os.environ["NUMBA_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="biclab-compiled-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+
+def _ensure_a_short_socket_path() -> None:
+    """A socket's path has about 100 bytes at most, and a cluster's TMPDIR can use them up."""
+    chosen = tempfile.gettempdir()
+    if len(os.fsencode(chosen)) > _LONGEST_SOCKET_FOLDER:
+        tempfile.tempdir = "/tmp"
+        multiprocessing.util.get_temp_dir()  # which it makes once, and keeps
+        tempfile.tempdir = chosen
 
 
 def wait_for_forkserver() -> None:

@@ -87,7 +87,7 @@ def test_files_in_the_way_of_the_results_are_set_aside(files, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "terminate"])
 def test_stopping_midway_keeps_the_finished_runs_and_leaves_no_rubbish(tmp_path, stop):
-    (scratch := tmp_path / "scratch").mkdir()
+    (scratch := tmp_path / ("scratch" * 15)).mkdir()  # too long a path for a socket
     methods = ["--method", "kmeans", "--method", ENDLESS, "--workers", "1"]
     command = [*BICLAB, "run", "example:seven_tissues.tsv.gz", *methods, "--out", tmp_path]
     environment = os.environ | {"TMPDIR": str(scratch)}
