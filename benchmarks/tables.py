@@ -53,7 +53,7 @@ def methods(bench: Bench, rscript: Path | None, keys: Sequence[str]) -> Rows:
     yield "Method", "CPU s", "Peak MB", "Biclusters", "All types", "isa2 ÷ BicLab", "Target"
     isa2 = ISA_IN_R(bench, rscript)
     # The consensus runs many methods, so it is not held to the time of one.
-    exempt = {"consensus", *(contest.method for contest in CONTESTS if contest.target)}
+    exempt = {"consensus", *(one.method for one in CONTESTS if one.target)} - {"bimax"}
     for key in keys:
         ours = bench.ours(key)
         yield (
