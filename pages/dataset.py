@@ -105,10 +105,13 @@ def _annotation(dataset: DatasetView, held: DatasetContents) -> Component:
 
 
 def _first_look(held: DatasetContents) -> Component:
+    advice = "Samples that sit apart may need normalising."
+    if held.overview.scale == "counts":
+        advice = "The preparation evens out library sizes."
     spread = card(
         "Distribution per sample",
         graph(dataset_figures.distributions(held), "distributions", zoom=True),
-        about="Median, middle half and middle 90%. Samples that sit apart may need normalising.",
+        about=f"Median, middle half and middle 90%. {advice}",
     )
     components = card(
         "Principal components",

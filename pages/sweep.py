@@ -4,7 +4,7 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import plotly.graph_objects as go
-from dash import Input, Output, State, callback, ctx, dcc, html, no_update
+from dash import Input, Output, State, callback, dcc, html
 from dash.development.base_component import Component
 
 from components import links
@@ -105,17 +105,24 @@ def _table(sweep: SweepView) -> Component | None:
 @callback(
     Output("sweep-plot", "figure"),
     Output("sweep-notes", "children"),
-    Output("sweep-progress", "children"),
-    Output("sweep-table", "children"),
     Input("sweep-measure", "value"),
     Input("sweep-notes-changed", "data"),
     Input("sweep-progress-changed", "data"),
     State("sweep-id", "data"),
     prevent_initial_call=True,
 )
-def follow_runs(key: str, _: float, __: float, sweep_id: str) -> tuple[Any, ...]:
+def redraw_plot(key: str, _: float, __: float, sweep_id: str) -> tuple[Any, ...]:
+    return _plot(Sweeps(current_lab().access).get(sweep_id), key if key in MEASURES else "found")
+
+
+# Apart from the plot: Dash drops an answer under way when any input of its callback changes.
+@callback(
+    Output("sweep-progress", "children"),
+    Output("sweep-table", "children"),
+    Input("sweep-progress-changed", "data"),
+    State("sweep-id", "data"),
+    prevent_initial_call=True,
+)
+def follow_runs(_: float, sweep_id: str) -> tuple[Component | None, Component | None]:
     sweep = Sweeps(current_lab().access).get(sweep_id)
-    plot = _plot(sweep, key if key in MEASURES else "found")
-    if "sweep-progress-changed.data" not in ctx.triggered_prop_ids:
-        return *plot, no_update, no_update
-    return *plot, _progress(sweep), _table(sweep)
+    return _progress(sweep), _table(sweep)

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.exploring.scenes import planted_analysis
+from tests.exploring.scenes import planted_analysis, swept
 from tests.support.browser import tab
 from tests.support.lab import new_member
 
@@ -80,3 +80,21 @@ def test_a_run_without_random_numbers_is_not_repeated_over_seeds(page, member_la
     expect(page.get_by_label("Other seeds")).to_have_value("0")
     page.goto(f"/new-sweep/{analysis.id}/1")
     expect(page.get_by_label("Seeds")).to_have_value("1")
+
+
+def test_a_sweeps_progress_is_redrawn_even_if_its_plot_changes_meanwhile(page, member_lab):
+    sweep = swept(member_lab, planted_analysis(member_lab), ("starts", "10, 11"))
+    page.goto(f"/sweeps/{sweep.id}")
+    expect(page.locator("#sweep-setting")).to_contain_text("seed 1")
+    change = "([id, props]) => dash_clientside.set_props(id, props)"
+    page.evaluate(change, ["sweep-progress", {"children": "Out of date"}])
+    expect(page.get_by_text("Out of date")).to_be_visible()
+
+    with page.expect_request(lambda sent: "sweep-progress.children" in (sent.post_data or "")):
+        page.route("**/_dash-update-component*", lambda route: None)  # holds it
+        page.evaluate(change, ["sweep-progress-changed", {"data": 1}])
+    with page.expect_request(lambda sent: '["sweep-notes-changed' in (sent.post_data or "")):
+        page.evaluate(change, ["sweep-notes-changed", {"data": 1}])
+    page.unroute("**/_dash-update-component*")
+
+    expect(page.get_by_text("Out of date")).to_be_hidden()
