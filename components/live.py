@@ -29,6 +29,7 @@ def watcher(name: str, states: Iterable[JobState]) -> Component | None:
     return html.Div(
         [
             dcc.Store({"watch": "jobs", "region": name}, data=active),
+            dcc.Store({"watch": "seen", "region": name}, data=active),
             dcc.Interval(id={"watch": "tick", "region": name}, interval=200, max_intervals=1),
             # Takes over when a request was lost, as when the web server restarts.
             dcc.Interval(id={"watch": "retry", "region": name}, interval=4000),

@@ -110,25 +110,29 @@ clientside_callback(
 
 @callback(
     Output({"watch": "tick", "region": MATCH}, "max_intervals"),
-    Output({"watch": "jobs", "region": MATCH}, "data"),
+    Output({"watch": "seen", "region": MATCH}, "data"),
     Input({"watch": "tick", "region": MATCH}, "n_intervals"),
     Input({"watch": "retry", "region": MATCH}, "n_intervals"),
     State({"watch": "jobs", "region": MATCH}, "data"),
+    State({"watch": "seen", "region": MATCH}, "data"),
     prevent_initial_call=True,
 )
-def watch(ticks: int | None, _: int | None, seen: dict[str, str]) -> tuple[int, dict[str, str]]:
+def watch(
+    ticks: int | None, _: int | None, drawn: dict[str, str], seen: dict[str, str]
+) -> tuple[int, dict[str, str]]:
     """Moves progress bars, and tells the region when a job changes status.
 
-    Each answer allows one more tick, so a slow server is never asked twice at once.
+    Each answer allows one more tick, so a slow server is never asked twice at once. It may land on
+    the region's next watcher, so it must never change which jobs are watched.
     """
     region = ctx.triggered_id["region"]
-    states = current_lab().progress.states(list(seen))
+    states = current_lab().progress.states(list(drawn))
     for state in states:
         if state.active and state.progress:
             set_props(progress_id(region, state.id), {"value": 100 * state.progress})
     for state in [state for state in states if state.place][:_MOST_PLACES]:
         set_props(place_id(region, state.id), {"children": f"Number {state.place} in the queue"})
     statuses = {state.id: state.status.value for state in states}
-    if statuses != seen:
+    if statuses not in (drawn, seen):
         redraw(region)
     return (ticks or 0) + 1, statuses

@@ -122,3 +122,15 @@ def test_too_large_a_run_is_refused_before_it_starts_and_a_gene_filter_is_offere
 
         expect(page.get_by_role("button", name="Run 1 method")).to_be_enabled()
         expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_late_answer_about_earlier_jobs_does_not_stop_a_page_from_following(page, member_lab):
+    analysis_id = launch(member_lab, example(member_lab, "breast_pam50"), ENDLESS)
+    page.goto(f"/analyses/{analysis_id}")
+    expect(page.get_by_role("button", name="Cancel", exact=True)).to_be_visible()
+    late = "dash_clientside.set_props({watch: 'seen', region: 'progress'}, {data: {a: 'finished'}})"
+
+    page.evaluate(late)
+    member_lab.experiments.cancel(analysis_id)
+
+    expect(page.get_by_role("button", name="Run again")).to_be_visible()

@@ -92,7 +92,14 @@ def test_stopping_midway_keeps_the_finished_runs_and_leaves_no_rubbish(tmp_path,
     command = [*BICLAB, "run", "example:seven_tissues.tsv.gz", *methods, "--out", tmp_path]
     environment = os.environ | {"TMPDIR": str(scratch)}
     with Popen(
-        command, env=environment, stdout=PIPE, stderr=PIPE, text=True, start_new_session=True
+        command,
+        env=environment,
+        stdout=PIPE,
+        stderr=PIPE,
+        text=True,
+        start_new_session=True,
+        # A test run in the background inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(line for line in process.stdout if "finished" in line)
 
