@@ -11,9 +11,9 @@ window.dash_clientside = Object.assign(window.dash_clientside || {}, {
     navigate({ href }) {
       biclabGo(href);
     },
-    // Plotly takes about a second to start, so an unseen figure does it while a first page is read.
+    // Plotly takes about a second to start, so an unseen figure does it while the front page is read.
     warmUp() {
-      if (document.querySelector(".dash-graph")) return null;
+      if (!document.getElementById("read-files")) return null;
       const figure = { data: [{ type: "heatmap", z: [[0]] }] };
       return { namespace: "dash_core_components", type: "Graph", props: { figure } };
     },

@@ -40,6 +40,7 @@ def test_a_password_is_set_and_signs_in_again(page, member):
     page.get_by_label("New password again").press("Enter")
     expect(page.get_by_text("Your password is saved.")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in to BicLab")).to_be_visible()
 
     page.goto("/methods")
     page.get_by_label("Name").fill(member.name)
